@@ -1,0 +1,1 @@
+"""Arrays only: encodings, images, previews, lights, metrics and the correction."""

@@ -1,0 +1,45 @@
+"""Work through a large image a few rows at a time, on every core that is not in use already."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+BAND_PIXELS = 1 << 15
+"""Small enough that a band's float copies stay in a core's own cache."""
+
+_thread = threading.local()
+
+
+def cores() -> int:
+    """How many cores this thread may use."""
+    limit = getattr(_thread, "cores", None)
+    return limit or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+
+
+@contextmanager
+def using_cores(count: int) -> Iterator[None]:
+    """Limit this thread to its share of the machine."""
+    before, _thread.cores = getattr(_thread, "cores", None), max(1, count)
+    try:
+        yield
+    finally:
+        _thread.cores = before
+
+
+def for_bands(work: Callable[[slice], object], height: int, width: int, pixels: int = BAND_PIXELS) -> None:
+    """Call `work` with slices of rows that together cover the image."""
+    step = max(1, pixels // width)
+    bands = [slice(top, min(top + step, height)) for top in range(0, height, step)]
+    count = max(1, min(cores(), height * width >> 19, len(bands), 8))
+
+    def share(index: int) -> None:
+        for rows in bands[index * len(bands) // count : (index + 1) * len(bands) // count]:
+            work(rows)
+
+    # A new pool each time: one that was kept would hang in a forked child.
+    with ThreadPoolExecutor(max(1, count - 1)) as pool:
+        others = pool.map(share, range(1, count))
+        share(0)
+        list(others)

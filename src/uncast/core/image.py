@@ -1,0 +1,151 @@
+"""Full-size pixels, with all that is needed to interpret them and to write them back."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any, get_args
+
+import cv2
+import numpy as np
+
+from uncast.core.colour import IDENTITY, LINEAR, SRGB, Curve, Encoding
+from uncast.core.errors import UncastError, UsageError
+from uncast.core.spec import unknown
+
+TABLE_TYPES = (np.dtype(np.uint8), np.dtype(np.uint16))
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """What a file holds besides its pixels."""
+
+    format: str = ""
+    orientation: int = 1
+    """How to turn the pixels for display, as EXIF numbers it."""
+    exif: bytes = b""
+    """A TIFF structure, without JPEG's `Exif` prefix."""
+    icc: bytes = b""
+    xmp: bytes = b""
+    iptc: bytes = b""
+    native: Any = None
+    """What only a writer of the same format can use."""
+    bound: tuple[str, ...] = ()
+    """The names of things in `native` that another format cannot hold."""
+    lost: tuple[str, ...] = ()
+    """The names of things in the file that no writer can put back."""
+
+
+@dataclass(frozen=True)
+class Levels:
+    """How stored values map to linear light from 0 to 1."""
+
+    black: float
+    white: float
+    curve: Curve
+
+    def decode(self, codes: np.ndarray) -> np.ndarray:
+        """Linear float32. Values out of range are clipped, and NaN is black."""
+        if codes.dtype in TABLE_TYPES:
+            return cv2.LUT(codes, _decoding_table(self, codes.dtype))
+        return self.formula(codes)
+
+    def formula(self, codes: np.ndarray) -> np.ndarray:
+        """`decode` without a table."""
+        with np.errstate(over="ignore"):
+            value = (codes.astype(np.float32) - np.float32(self.black)) * np.float32(1 / (self.white - self.black))
+        return self.curve.decode(np.fmin(np.fmax(value, 0, out=value), 1, out=value))
+
+    def encode(self, linear: np.ndarray, dtype: np.dtype) -> np.ndarray:
+        """The inverse of `decode`."""
+        value = self.curve.encode(linear.clip(0, 1))
+        if dtype.itemsize > 2 and dtype.kind != "f":
+            value = value.astype(np.float64).clip(0, 1 - 2.0**-50)  # float32 would round past the largest code.
+        value = value * (self.white - self.black) + self.black
+        return (value if dtype.kind == "f" else np.rint(value)).astype(dtype, copy=False)
+
+
+@lru_cache(32)
+def _decoding_table(levels: Levels, dtype: np.dtype) -> np.ndarray:
+    return levels.formula(np.arange(np.iinfo(dtype).max + 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    """`pixels` is (H, W, 3) in its own dtype, in the order stored; `metadata.orientation` says how to show it."""
+
+    pixels: np.ndarray = field(repr=False)
+    encoding: Encoding = "srgb"
+    black: float = 0.0
+    white: float | None = None
+    """The code of full scale: by default 1 for floats and the largest value for integers."""
+    alpha: np.ndarray | None = field(default=None, repr=False)
+    """(H, W), not premultiplied."""
+    curve: Curve | None = field(default=None, repr=False)
+    """By default sRGB's for `srgb`, and none for the others."""
+    matrix: np.ndarray | None = field(default=None, repr=False)
+    """From this image's linear RGB to linear sRGB, where it is not sRGB already."""
+    as_shot: np.ndarray | None = field(default=None, repr=False)
+    """The light that the camera recorded, in sensor RGB."""
+    metadata: Metadata = field(default=Metadata(), repr=False)
+    frames: tuple[Image, ...] = field(default=(), repr=False)
+    """The file's further pages or frames."""
+
+    def __post_init__(self) -> None:
+        if self.encoding not in get_args(Encoding):
+            raise unknown("encoding", str(self.encoding), get_args(Encoding))
+        if self.pixels.ndim != 3 or self.pixels.shape[2] != 3 or not self.pixels.size:
+            raise UncastError(f"expected pixels of shape (height, width, 3), not {self.pixels.shape}")
+        if self.pixels.dtype.kind not in "uif":
+            raise UncastError(f"pixels must be integers or floats, not {self.pixels.dtype}")
+        if self.white is None and self.pixels.dtype.kind != "f" and self.pixels.dtype.str[1:] not in ("u1", "u2"):
+            raise UsageError(f"{self.pixels.dtype} pixels have no usual range: state it with white=")
+        top = np.inf if self.pixels.dtype.kind == "f" else np.iinfo(self.pixels.dtype).max
+        if not (np.isfinite(self.levels.white) and 0 <= self.black < self.levels.white <= top):
+            raise UsageError(f"black {self.black:g} and white {self.levels.white:g} do not fit {self.pixels.dtype}")
+
+    @property
+    def levels(self) -> Levels:
+        dtype = self.pixels.dtype
+        white = self.white if self.white is not None else 1 if dtype.kind == "f" else np.iinfo(dtype).max
+        return Levels(float(self.black), float(white), self.curve or (SRGB if self.encoding == "srgb" else LINEAR))
+
+    @property
+    def to_srgb(self) -> np.ndarray | None:
+        """`matrix`, with its default filled in. None for a sensor whose colours are unknown."""
+        return IDENTITY if self.matrix is None and self.encoding != "raw" else self.matrix
+
+    @property
+    def is_grey(self) -> bool:
+        """Whether this is one channel, shown three times by `grey_as_rgb`."""
+        return self.pixels.strides[2] == 0
+
+
+def grey_as_rgb(grey: np.ndarray) -> np.ndarray:
+    return np.broadcast_to(grey[..., None], (*grey.shape, 3))
+
+
+def split_channels(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+    """The RGB and alpha of grey, grey and alpha, RGB or RGBA samples."""
+    samples = samples[..., None] if samples.ndim == 2 else samples
+    if samples.ndim != 3 or not 1 <= samples.shape[2] <= 4:
+        raise UncastError(f"expected pixels of shape (height, width, 3), not {samples.shape}")
+    count = samples.shape[2]
+    return samples[..., :3] if count > 2 else grey_as_rgb(samples[..., 0]), None if count % 2 else samples[..., -1]
+
+
+def join_channels(image: Image) -> np.ndarray:
+    """The inverse of `split_channels`."""
+    colour = image.pixels[..., 0] if image.is_grey else image.pixels
+    return colour if image.alpha is None else np.dstack([colour, image.alpha])
+
+
+def upright(array: np.ndarray, orientation: int) -> np.ndarray:
+    """A view of stored pixels as they are shown."""
+    array = array.swapaxes(0, 1) if orientation > 4 else array
+    return array[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
+
+
+def as_stored(array: np.ndarray, orientation: int) -> np.ndarray:
+    """The inverse of `upright`."""
+    return upright(array, {6: 8, 8: 6}.get(orientation, orientation))

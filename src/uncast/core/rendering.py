@@ -1,0 +1,59 @@
+"""A generic camera's rendering, undone so that a finished photo can be balanced as the camera would have done it.
+
+A camera multiplies sensor RGB by its gains, then widens the colours with a matrix and compresses highlights with a
+tone curve. Gains applied after those two steps leave highlights tinted and cannot refill a channel that the matrix
+drove to zero. The *working space* undoes both.
+
+The functions use operators alone, so they serve NumPy and torch. Colour is the last axis.
+"""
+
+from typing import Any, TypeVar
+
+import numpy as np
+
+from uncast.core.colour import LUMINANCE
+
+Array = TypeVar("Array", bound=Any)
+
+SHOULDER = 1.5
+MID_GREY = 0.25
+"""The linear level at which a finished photo's light is stated; the tone curve makes brighter greys paler."""
+
+SENSOR_LIKE = np.array([[0.75, 0.25, 0.0], [0.0, 1.0, 0.0], [0.0, 0.2, 0.8]])
+"""Linear sRGB to working primaries. As on a sensor, red and blue each take in some green."""
+
+
+def tone(scene: Array, shoulder: Any = SHOULDER) -> Array:
+    """Compress highlights, keeping 0 and 1 in place (Schlick 1994)."""
+    return scene * (1 + shoulder) / (1 + shoulder * scene)
+
+
+def untone(display: Array, shoulder: Any = SHOULDER) -> Array:
+    """The inverse of `tone`."""
+    return display / (1 + shoulder - shoulder * display)
+
+
+def through(matrix: np.ndarray, rgb: Array) -> Array:
+    """`matrix` applied to each colour."""
+    return rgb @ (matrix.T if isinstance(rgb, np.ndarray) else rgb.new_tensor(matrix.T))
+
+
+def at_luminance(rgb: Array, level: float) -> Array:
+    return rgb * level / through(LUMINANCE[None], rgb)
+
+
+def light_to_working(light: Array, primaries: np.ndarray = SENSOR_LIKE) -> Array:
+    """Mid grey under a finished photo's `light`, in the working space."""
+    grey = at_luminance(light, MID_GREY)
+    # Past white the curve goes on as a straight line: its inverse has a pole there.
+    return through(primaries, grey / (1 + SHOULDER - SHOULDER * grey.clip(None, 1)))
+
+
+def light_from_working(working: Array) -> Array:
+    """The inverse of `light_to_working` for sRGB, up to scale, kept inside the gamut."""
+    scene = through(np.linalg.inv(SENSOR_LIKE), working / working.sum(-1)[..., None]).clip(1e-3, None)
+    grey = scene
+    for _ in range(4):  # Finds the exposure at which the rendered grey is mid grey.
+        scene = scene * MID_GREY / through(LUMINANCE[None], grey)
+        grey = scene * (1 + SHOULDER) / (1 + SHOULDER * scene.clip(None, 1))
+    return grey

@@ -1,0 +1,1 @@
+"""Ways to find the light in a preview."""

@@ -1,0 +1,48 @@
+"""The model card: the JSON inside a model file that says how to run it and where it came from."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from uncast.core.errors import UncastError
+
+KEY = "uncast"
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Card:
+    domain: Literal["raw", "photo"]
+    """What the model takes: sensor RGB, or finished photos in linear sRGB."""
+    size: tuple[int, int]
+    """The input's height and width."""
+    output: Literal["global", "map"] = "global"
+    upsampling: Literal["box", "edges"] = "edges"
+    """How a map is brought to the image's size."""
+    any_orientation: bool = False
+    """Whether the model was trained on turned and mirrored images."""
+    data: list[dict[str, Any]] = field(default_factory=list)
+    """Each training set: its name, cameras, credit and terms, and an id for each image."""
+    recipe: dict[str, Any] = field(default_factory=dict)
+    scores: dict[str, Any] = field(default_factory=dict)
+    """Results on images that were held out."""
+    format: int = FORMAT
+
+    @property
+    def training_ids(self) -> set[str]:
+        return {name for source in self.data for name in source["ids"].split()}
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str | None) -> Card:
+        if text is None:
+            raise UncastError("an ONNX model, but not one of uncast's: it has no model card")
+        fields = json.loads(text)
+        if fields["format"] > FORMAT:
+            raise UncastError(f"model format {fields['format']} needs a newer uncast; this one reads up to {FORMAT}")
+        height, width = fields["size"]
+        return cls(**fields | {"size": (height, width)})

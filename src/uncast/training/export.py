@@ -1,0 +1,113 @@
+"""Turn a trained network into a model file, and check that the file gives the same answers."""
+
+import logging
+import warnings
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from torch import Tensor, nn
+
+from uncast.core.errors import UncastError
+from uncast.core.metrics import angular_error
+from uncast.core.preview import resized
+from uncast.datasets import Sample
+from uncast.datasets.credits import CREDITS
+from uncast.estimators.card import KEY, Card
+from uncast.estimators.learned import Model
+from uncast.training.networks.base import Network
+from uncast.training.recipe import Recipe
+
+TOLERANCE = 0.05
+"""Degrees by which ONNX Runtime may differ from torch."""
+
+
+def describe(recipe: Recipe, samples: Sequence[Sample], finished: bool, earlier: Card | None) -> Card:
+    """The card for a run. A fine-tuned model was also trained on whatever its starting point was."""
+    data = list(earlier.data) if earlier else []
+    for name in dict.fromkeys(sample.dataset for sample in samples):
+        own = [sample for sample in samples if sample.dataset == name]
+        entry = {"name": name, "images": len(own), "cameras": sorted({sample.camera for sample in own} - {""})}
+        entry |= {"credit": CREDITS.get(name, "Not stated."), "ids": " ".join(sample.id for sample in own)}
+        data += [] if entry in data else [entry]
+    return Card(
+        domain="photo" if finished else "raw",
+        size=recipe.shape,
+        output="map" if recipe.local or recipe.network == "mem" else "global",
+        upsampling="box" if recipe.network == "mem" else "edges",
+        any_orientation=recipe.flips == 8 and recipe.aspect == 1,
+        data=data,
+        recipe=asdict(replace(recipe, weights=Path(recipe.weights).name, start=Path(recipe.start).name)),
+    )
+
+
+class _Graph(nn.Module):
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, pixels: Tensor) -> dict[str, Tensor]:
+        prediction = self.network(pixels)
+        outputs = {"light": nn.functional.normalize(prediction.light, dim=-1)}
+        optional = {"error": prediction.error, "attention": prediction.attention}
+        return outputs | {name: value for name, value in optional.items() if value is not None}
+
+
+def export(network: Network, card: Card, examples: Tensor) -> bytes:
+    """The model file. Large weights are stored as float16; all keep their names, so a model can be trained further."""
+    halved = {f"network.{name}" for name, weight in network.named_parameters() if weight.numel() > 1024}
+    graph = _Graph(network).eval()
+    for name, weight in graph.named_parameters():
+        weight.data = (weight.data.half().float() if name in halved else weight.data).contiguous()
+    inputs = [resized(example, *card.size) for example in examples[:4].numpy()]
+    with torch.no_grad():
+        expected = [graph(torch.from_numpy(pixels)[None]) for pixels in inputs]
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        program = torch.onnx.export(
+            graph,
+            (torch.from_numpy(inputs[0])[None],),
+            input_names=["pixels"],
+            output_names=list(expected[0]),
+            opset_version=18,
+            optimize=False,
+            verbose=False,
+        )
+    assert program is not None
+    proto = program.model_proto
+    _compact(proto.graph, halved)
+    data = with_card(proto.SerializeToString(), card)
+    model = Model(data)
+    gap = max(
+        angular_error(model.run(pixels)["light"], wanted["light"][0].numpy()).max()
+        for pixels, wanted in zip(inputs, expected, strict=True)
+    )
+    if not gap < TOLERANCE:
+        raise UncastError(f"the exported model differs from the trained one by {gap:.3f} degrees")
+    return data
+
+
+def _compact(graph: Any, halved: set[str]) -> None:
+    """Store the named weights as float16, and drop the exporter's notes, which hold this machine's paths."""
+    for item in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
+        item.ClearField("metadata_props")
+    graph.ClearField("value_info")
+    for node in graph.node:
+        node.input[:] = [f"{name}/float" if name in halved else name for name in node.input]
+    for weight in graph.initializer:
+        if weight.name in halved:
+            half = onnx.numpy_helper.to_array(weight).astype(np.float16)
+            weight.CopyFrom(onnx.numpy_helper.from_array(half, weight.name))
+            cast = onnx.helper.make_node("Cast", [weight.name], [f"{weight.name}/float"], to=onnx.TensorProto.FLOAT)
+            graph.node.insert(0, cast)
+
+
+def with_card(model: bytes, card: Card) -> bytes:
+    proto = onnx.load_from_string(model)
+    onnx.helper.set_model_props(proto, {KEY: card.to_json()})
+    return proto.SerializeToString()

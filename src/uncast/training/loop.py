@@ -1,0 +1,126 @@
+"""The one training loop."""
+
+import hashlib
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from uncast.core.bands import cores
+from uncast.core.errors import UncastError, naming
+from uncast.datasets import Sample
+from uncast.estimators.card import Card
+from uncast.estimators.learned import Model
+from uncast.estimators.shipped import model_path
+from uncast.io.atomic import replacing
+from uncast.training import networks
+from uncast.training.export import describe, export
+from uncast.training.networks.base import Network
+from uncast.training.objective import objective
+from uncast.training.optimiser import Optimiser
+from uncast.training.recipe import Recipe
+from uncast.training.simulation import simulate
+from uncast.training.views import Example, Views
+
+CHECKPOINT_SECONDS = 20
+Progress = Callable[[str, int, int], None]
+"""Told what is happening, how much of it is done, and the total."""
+
+
+def fingerprint(recipe: Recipe, samples: Sequence[Sample]) -> str:
+    """Differs between runs that would give different models."""
+    files = [Path(name) for name in (recipe.weights, recipe.start and model_path(recipe.start)) if name]
+    digest = hashlib.sha256(repr(asdict(replace(recipe, device="auto"))).encode())
+    for file in files:
+        with naming(file):
+            digest.update(file.read_bytes())
+    for sample in samples:
+        label = getattr(sample.truth, "rgb", np.zeros(3)).round(8).tolist()
+        digest.update(repr((sample.id, label, sample.levels, sample.hidden)).encode())
+    return digest.hexdigest()[:16]
+
+
+def train(
+    recipe: Recipe, samples: Sequence[Sample], checkpoint: Path | None = None, progress: Progress | None = None
+) -> bytes:
+    """Train, and return the model file. A run that finds its own `checkpoint` goes on from there."""
+    report = progress or (lambda *_: None)
+    torch.set_num_threads(cores())
+    run = fingerprint(recipe, samples)
+    examples = []
+    for sample in samples:
+        examples.append(Example.of(sample, recipe))
+        report("reading", len(examples), len(samples))
+    start = model_path(recipe.start) if recipe.start else None
+    earlier = Model(start).card if start else None
+    finished = _gives_photos(recipe, examples, earlier)
+    device = _device(recipe.device)
+    torch.manual_seed(recipe.seed)
+    network = networks.build(recipe, finished, start).to(device).train()
+    optimiser = Optimiser(network, recipe)
+    views = Views(samples, examples, recipe)
+    steps = recipe.steps or math.ceil(recipe.epochs * len(samples) / recipe.batch)
+    saved_at, recent = time.monotonic(), 0.0
+    first = _resume(checkpoint, run, network, optimiser)
+    for step in range(first, steps):
+        # Seeding each step makes a resumed run the same as an unbroken one.
+        rng = np.random.default_rng([recipe.seed, step])
+        torch.manual_seed(int(rng.integers(1 << 62)))
+        batch = simulate(views.batch(rng), recipe)
+        with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
+            prediction = network(batch.pixels.to(device))
+        total, loss = objective(prediction, batch.truth.to(device), recipe)
+        total.backward()
+        size = torch.nn.utils.clip_grad_norm_(optimiser.parameters, 5.0)
+        if not (total + size).isfinite():
+            raise UncastError(f"the loss is not finite at step {step + 1}; try a lower rate than {recipe.rate:g}")
+        optimiser.step(step / steps)
+        recent += (loss.item() - recent) * max(0.02, 1 / (step - first + 1))
+        report(f"training, loss {recent:.4f}", step + 1, steps)
+        if checkpoint and (time.monotonic() - saved_at > CHECKPOINT_SECONDS or step + 1 == steps):
+            states = [part.state_dict() for part in optimiser.parts]
+            with replacing(checkpoint) as file:
+                torch.save({"run": run, "step": step + 1, "network": network.state_dict(), "optimiser": states}, file)
+            saved_at = time.monotonic()
+    return export(network.cpu(), describe(recipe, samples, finished, earlier), views.batch(np.random.default_rng(0)).pixels)
+
+
+def _gives_photos(recipe: Recipe, examples: Sequence[Example], earlier: Card | None) -> bool:
+    """Whether the model will be one for finished photos."""
+    kinds = {example.finished for example in examples} if recipe.simulate == "nothing" else {recipe.simulate == "photo"}
+    if len(kinds) > 1:
+        raise UncastError("the datasets mix sensor RGB with finished photos; this recipe takes one kind at a time")
+    if earlier and kinds != {earlier.domain == "photo"}:
+        raise UncastError(f"{recipe.start} is a {earlier.domain} model, and this run would train the other kind")
+    return kinds.pop()
+
+
+def _device(name: str) -> torch.device:
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    if name != "auto" and not present[name]:
+        raise UncastError(f"torch finds no {name} device")
+    return torch.device(next(kind for kind, there in present.items() if there) if name == "auto" else name)
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+def _resume(checkpoint: Path | None, run: str, network: Network, optimiser: Optimiser) -> int:
+    """The number of steps that are done already."""
+    if not checkpoint or not checkpoint.exists():
+        return 0
+    with naming(checkpoint, "a damaged checkpoint; delete it to start again"):
+        state = torch.load(checkpoint, "cpu", weights_only=True)
+        if state["run"] != run:
+            raise UncastError("belongs to a run with other settings or data; delete it, or choose another output")
+        network.load_state_dict(state["network"])
+        for part, saved in zip(optimiser.parts, state["optimiser"], strict=True):
+            part.load_state_dict(saved)
+        return state["step"]

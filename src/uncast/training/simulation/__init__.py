@@ -1,0 +1,98 @@
+"""Make new training images out of a batch: other lights, other sensors, mixed light, and wrongly balanced photos."""
+
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from uncast.core.rendering import SENSOR_LIKE, light_from_working, through, untone
+from uncast.training.recipe import Recipe
+from uncast.training.simulation import lights
+from uncast.training.simulation.camera import Camera, compressed, keeping_grey, mix
+from uncast.training.simulation.chance import chance, normal, rectangle, uniform
+from uncast.training.views import Batch
+
+DAYLIGHT = torch.tensor([0.45, 1.0, 0.67])
+"""Daylight as a typical sensor sees it."""
+LEFT_ALONE = 0.35
+"""The share of simulated photos that have no cast."""
+
+
+def simulate(batch: Batch, recipe: Recipe) -> Batch:
+    if recipe.simulate != "nothing":
+        batch = (_sensor_images if recipe.simulate == "sensor" else _photos)(batch, recipe)
+    if recipe.colour:
+        gains = 1 + recipe.colour * (2 * torch.rand(len(batch.pixels), 1, 1, 3) - 1)
+        batch = replace(batch, pixels=batch.pixels * gains, truth=batch.truth * gains)
+    return batch
+
+
+def _scenes(batch: Batch, camera: Camera, recipe: Recipe) -> tuple[Tensor, Tensor]:
+    """Each image as balanced sensor RGB, and its mean light."""
+    count, shape = len(batch.pixels), tuple(batch.pixels.shape[1:3])
+    light = batch.truth.mean((1, 2), keepdim=True) + 1e-6
+    light = light / light[..., 1:2]
+    scenes = batch.pixels / light
+    photos = batch.finished
+    if photos.any():
+        own = Camera(*(setting[photos] for setting in vars(camera).values()))
+        scenes[photos] = own.unrender(scenes[photos].clamp(0, 1))
+    if recipe.collage:  # Balanced scenes share one light, so part of one can be pasted into another.
+        level = scenes.mean((1, 2, 3), keepdim=True) + 1e-6
+        pasted = rectangle(count, shape, 0.4, 1.2) & chance(count, recipe.collage) & ~batch.mixed.view(-1, 1, 1, 1)
+        pasted &= ~batch.mixed.roll(1).view(-1, 1, 1, 1)
+        scenes = torch.where(pasted, scenes.roll(1, 0) * (level / level.roll(1, 0)), scenes)
+    return scenes, light
+
+
+def _holes(pixels: Tensor) -> Tensor:
+    """Where to keep pixels. Extra holes stop the shape of a masked target from giving the dataset away."""
+    count, shape = len(pixels), tuple(pixels.shape[1:3])
+    return (pixels.sum(-1, keepdim=True) > 0) & ~(rectangle(count, shape, 0.1, 0.5) & chance(count, 0.3))
+
+
+def _sensor_images(batch: Batch, recipe: Recipe) -> Batch:
+    count = len(batch.pixels)
+    scenes, own = _scenes(batch, Camera.random(count), recipe)
+    photos, measured = batch.finished.view(-1, 1, 1, 1), batch.mixed.view(-1, 1, 1, 1)
+    outdoors = DAYLIGHT * (0.08 * normal(count) * lights.WARMER).exp()
+    light = torch.where(photos, outdoors, own)
+    light = torch.where(chance(count, recipe.relight), light.roll(2, 0), light)
+    if recipe.sensors:
+        # Most sensors are much alike, but a few are far off, and the network must not fail on those.
+        spread = recipe.sensors * torch.where(chance(count, 0.2), 0.35, 0.09)
+        light = light * (normal(count, 3) * spread * torch.tensor([1.0, 0.5, 1.0])).exp()
+        saturation = 0.07 * normal(count)[:, 0] + 0.025 * torch.randn(count, 3, 3)
+        scenes = mix(keeping_grey(recipe.sensors * saturation * (1 - torch.eye(3))), scenes).clamp_(min=0)
+    if recipe.mixed:
+        gains, shade = lights.mixture(scenes, recipe.mixed)
+        light, scenes = light * torch.where(measured, 1, gains), scenes * shade
+    truth = light if not batch.mixed.any() else light * batch.truth / own
+    return replace(batch, pixels=scenes * light * _holes(scenes), truth=truth)
+
+
+def _photos(batch: Batch, recipe: Recipe) -> Batch:
+    count = len(batch.pixels)
+    photos = batch.finished.view(-1, 1, 1, 1)
+    camera = Camera.random(count, plain=photos & chance(count, 0.25))
+    scenes, _ = _scenes(batch, camera, recipe)
+    keep = _holes(scenes)
+    bright = scenes[:, ::3, ::3, 1].flatten(1).quantile(0.95, dim=1).clamp(min=1e-4).view(-1, 1, 1, 1)
+    scenes = scenes * torch.where(photos, (0.25 * normal(count) - 0.1).exp(), uniform(count, -1.7, 0.1).exp() / bright)
+    gains = (lights.cast(count) * ~chance(count, LEFT_ALONE)).exp()
+    if recipe.mixed:
+        spatial, shade = lights.mixture(scenes, recipe.mixed)
+        gains, scenes = gains * spatial, scenes * shade
+    wrong = camera.render(scenes * gains)
+    # The truth is the light whose removal comes closest to the right rendering. No gains undo a camera exactly.
+    overall = gains.log().mean((1, 2), keepdim=True).exp()
+    few = scenes[:, ::2, ::2]
+    cast, right = (_typical(camera.render(few * g), keep[:, ::2, ::2]) for g in (overall, 1))
+    truth = light_from_working(cast / right * (gains / overall) ** 1.15)
+    pixels = compressed(wrong)
+    return replace(batch, pixels=pixels * (keep & (pixels.amin(-1, keepdim=True) < 0.98)), truth=truth)
+
+
+def _typical(photo: Tensor, keep: Tensor) -> Tensor:
+    """The mean colour in the working space, taken over square roots so that highlights do not rule it."""
+    return (through(SENSOR_LIKE, untone(photo)).sqrt() * keep).mean((1, 2), keepdim=True).square() + 1e-8

@@ -1,0 +1,32 @@
+"""Random numbers, one per image, shaped to broadcast over (N, H, W, C)."""
+
+import torch
+from torch import Tensor
+from torch.nn.functional import interpolate
+
+
+def uniform(count: int, low: float, high: float) -> Tensor:
+    return low + (high - low) * torch.rand(count, 1, 1, 1)
+
+
+def normal(count: int, channels: int = 1) -> Tensor:
+    return torch.randn(count, 1, 1, channels)
+
+
+def chance(count: int, probability: float) -> Tensor:
+    return torch.rand(count, 1, 1, 1) < probability
+
+
+def field(count: int, shape: tuple[int, ...], knots: int, channels: int = 1) -> Tensor:
+    """Smooth noise with `knots` independent values a side."""
+    noise = torch.randn(count, channels, knots, knots)
+    return interpolate(noise, shape, mode="bilinear", align_corners=True).permute(0, 2, 3, 1)
+
+
+def rectangle(count: int, shape: tuple[int, ...], smallest: float, largest: float) -> Tensor:
+    """True inside one rectangle per image, whose sides are a share of the frame's."""
+    inside = []
+    for axis, length in ((1, shape[0]), (2, shape[1])):
+        steps = torch.linspace(0, 1, length).view([-1 if i == axis else 1 for i in range(4)])
+        inside.append((steps - uniform(count, 0, 1)).abs() < uniform(count, smallest, largest) / 2)
+    return inside[0] & inside[1]
