@@ -17,6 +17,17 @@ TABLE_TYPES = (np.dtype(np.uint8), np.dtype(np.uint16))
 
 
 @dataclass(frozen=True)
+class Timing:
+    """How an animation plays."""
+
+    durations: tuple[float, ...]
+    """Of each frame, in milliseconds."""
+    loops: int
+    poster: bool
+    """Whether the first picture is a still that stands in for the animation."""
+
+
+@dataclass(frozen=True)
 class Metadata:
     """What a file holds besides its pixels."""
 
@@ -34,6 +45,9 @@ class Metadata:
     """The names of things in `native` that another format cannot hold."""
     lost: tuple[str, ...] = ()
     """The names of things in the file that no writer can put back."""
+    timing: Timing | None = None
+    is_separate: bool = False
+    """Whether a page is a picture in its own right, rather than another view or moment of the one before."""
 
 
 @dataclass(frozen=True)

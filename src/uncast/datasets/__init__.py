@@ -9,7 +9,7 @@ from uncast.core.errors import UncastError, naming
 from uncast.datasets import finished, labelled, mixed, published
 from uncast.datasets.folder import Folder
 from uncast.datasets.sample import Sample
-from uncast.datasets.splits import with_folds
+from uncast.datasets.splits import with_three_folds
 
 __all__ = ["Sample", "load"]
 
@@ -46,16 +46,17 @@ class _Choice:
     cameras: str = ""
 
 
-def load(dataset: str | Path) -> list[Sample]:
+def load(dataset: str | Path, absolute: bool = False) -> list[Sample]:
     """The samples of a folder or a labels file. Options follow a colon: `photos:layout=balanced,folds=1+2`."""
     name, options = spec.split(dataset)
-    choice, root = spec.configured(_Choice(), options), Path(name)
+    choice, root = spec.configured(_Choice(), options), Path(name).absolute() if absolute else Path(name)
     if not root.exists():
         raise UncastError(f"{root}: no such folder")
     with naming(root, "not laid out as its authors publish it"):
         samples = list(labelled.load(root) if root.is_file() else _loader(Folder(root), choice.layout))
     title = (root.resolve().parent if root.is_file() else root.resolve()).name
-    samples = [replace(sample, dataset=title) for sample in with_folds(samples)]
+    samples = samples if any(sample.fold for sample in samples) else with_three_folds(samples)
+    samples = [replace(sample, dataset=title) for sample in samples]
     for field, wanted in (("fold", choice.folds), ("camera", choice.cameras)):
         present = sorted({getattr(sample, field) for sample in samples})
         if wanted and (absent := set(wanted.split("+")) - set(present)):

@@ -13,6 +13,7 @@ from uncast.core.errors import naming
 from uncast.core.illuminant import Illuminant
 from uncast.datasets.folder import Folder
 from uncast.datasets.sample import Sample
+from uncast.io import raw
 
 
 def mimo(folder: Folder) -> Iterator[Sample]:
@@ -67,7 +68,7 @@ def _lsmi_camera(meta: Path) -> Iterator[Sample]:
         splits = json.loads((camera / "split.json").read_bytes())
         folds = {place: key.rpartition("_")[2] for key, names in splits.items() for place in names}
         files = Folder(camera)
-        black, white = (128, 4095) if "sony" in camera.name.lower() else io.raw_levels(files.matching(r".*\.(dng|nef)")[0])
+        black, white = (128, 4095) if "sony" in camera.name.lower() else raw.levels(files.matching(r".*\.(dng|nef)")[0])
         for path in files.matching(r".*_1[23]*\.tiff"):
             place, _, digits = path.stem.rpartition("_")
             lights = np.array([places[place][f"Light{digit}"] for digit in digits])

@@ -43,9 +43,7 @@ def colorchecker(folder: Folder) -> Iterator[Sample]:
         lights = matlab(source)["real_rgb"]
         split = matlab(folder.named("threefoldCVsplit.mat", "folds.mat"))
         folds = {int(i) - 1: str(n) for n, indices in enumerate(split["te_split"], 1) for i in indices}
-        names = [Path(name).stem for name in split["Xfiles"]["name"]] if split["Xfiles"].dtype.names else [
-            Path(name).stem for name in split["Xfiles"]
-        ]
+        names = [Path(name).stem for name in split["Xfiles"]["name"]]
         _same_count(source, lights, len(names))
         order = {name: row for row, name in enumerate(sorted(names))}
         labels = {n: (_light(lights[order[n]], source, order[n] + 1), folds[i]) for i, n in enumerate(names)}

@@ -17,6 +17,7 @@ from uncast.core.errors import naming
 from uncast.core.illuminant import Illuminant
 from uncast.core.image import Image
 from uncast.core.preview import Preview
+from uncast.io import cache
 from uncast.io.atomic import replacing
 
 Polygon = Sequence[Sequence[float]]
@@ -64,7 +65,7 @@ class Sample:
         masked_at = self.mask_file and self.mask_file.stat().st_mtime_ns
         key = (self.path.resolve(), stat.st_mtime_ns, stat.st_size, size, self.levels, self.hidden, self.hidden_frame)
         name = hashlib.sha256(repr((key, self.mask_file, masked_at)).encode()).hexdigest()[:32]
-        cached = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "uncast/previews" / f"{name}.npz"
+        cached = cache.folder("previews") / f"{name}.npz"
         if cached.exists():
             with np.load(cached) as stored:
                 return Preview(**{**stored, "encoding": stored["encoding"].item()})

@@ -24,9 +24,10 @@ def _groups(samples: Sequence[Sample], parts: int) -> list[int]:
     return groups
 
 
-def with_folds(samples: list[Sample]) -> list[Sample]:
-    """Give three folds to a dataset that has none."""
-    if any(sample.fold for sample in samples):
+def with_three_folds(samples: list[Sample]) -> list[Sample]:
+    """Keep a dataset's folds if there are three; otherwise make them."""
+    folds = {sample.fold for sample in samples}
+    if len(folds) == 3 and all(folds):
         return samples
     return [replace(s, fold=str(group % 3 + 1)) for s, group in zip(samples, _groups(samples, 3), strict=True)]
 

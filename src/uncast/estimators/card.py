@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 from uncast.core.errors import UncastError
@@ -30,7 +31,7 @@ class Card:
     """Results on images that were held out."""
     format: int = FORMAT
 
-    @property
+    @cached_property
     def training_ids(self) -> set[str]:
         return {name for source in self.data for name in source["ids"].split()}
 

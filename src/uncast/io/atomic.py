@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,12 +16,18 @@ def tag(path: Path) -> str:
     return hashlib.sha256(os.fsencode(path.name)).hexdigest()[:12]
 
 
+def partial_path(path: Path) -> Path:
+    """A new hidden name beside `path`."""
+    found = PARTIAL.fullmatch(path.name)
+    return path.with_name(f".uncast-{found[1] if found else tag(path)}-{os.urandom(4).hex()}.part")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
     """A hidden file beside `path` that takes its place, and its permissions, if the block ends well."""
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".uncast-{tag(path)}-{secrets.token_hex(4)}.part")
+    partial = partial_path(path)
     try:
         with partial.open("w+b") as file:
             yield file

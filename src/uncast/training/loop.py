@@ -1,10 +1,8 @@
 """The one training loop."""
 
-import hashlib
 import math
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -23,25 +21,11 @@ from uncast.training.networks.base import Network
 from uncast.training.objective import objective
 from uncast.training.optimiser import Optimiser
 from uncast.training.recipe import Recipe
+from uncast.training.runs import Progress, fingerprint
 from uncast.training.simulation import simulate
 from uncast.training.views import Example, Views
 
 CHECKPOINT_SECONDS = 20
-Progress = Callable[[str, int, int], None]
-"""Told what is happening, how much of it is done, and the total."""
-
-
-def fingerprint(recipe: Recipe, samples: Sequence[Sample]) -> str:
-    """Differs between runs that would give different models."""
-    files = [Path(name) for name in (recipe.weights, recipe.start and model_path(recipe.start)) if name]
-    digest = hashlib.sha256(repr(asdict(replace(recipe, device="auto"))).encode())
-    for file in files:
-        with naming(file):
-            digest.update(file.read_bytes())
-    for sample in samples:
-        label = getattr(sample.truth, "rgb", np.zeros(3)).round(8).tolist()
-        digest.update(repr((sample.id, label, sample.levels, sample.hidden)).encode())
-    return digest.hexdigest()[:16]
 
 
 def train(

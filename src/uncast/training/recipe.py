@@ -1,7 +1,7 @@
 """Recipes: every setting of a training run. This module does not import torch."""
 
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from uncast.core import spec
@@ -98,4 +98,17 @@ def load(recipe: str) -> Recipe:
         if base is not None and base not in names():
             raise spec.unknown("base recipe", base, names())
         written = spec.configured(load(base) if base else Recipe(), settings)
-    return spec.configured(written, options)
+    return _with_weights_file(spec.configured(written, options))
+
+
+def _with_weights_file(recipe: Recipe) -> Recipe:
+    """With a folder of weights replaced by the file in it for this network, or by none if the network needs none."""
+    if not recipe.weights:
+        return recipe
+    if not Path(recipe.weights).is_dir():
+        return replace(recipe, weights=str(Path(recipe.weights).absolute()))
+    stem = {"googlenet": recipe.backbone or "googlenet", "fc4": "squeezenet1_1", "mem": "squeezenet1_1"}.get(recipe.network)
+    found = sorted(path for path in Path(recipe.weights).iterdir() if stem and path.name.startswith(stem))
+    if stem and not found and not recipe.backbone:
+        raise UncastError(f"{recipe.weights}: holds no file named {stem}")
+    return replace(recipe, weights=str(found[0].absolute()) if found else "")

@@ -1,0 +1,3 @@
+from uncast.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Score methods on datasets, cross-validate recipes, and report."""

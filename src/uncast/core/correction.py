@@ -1,0 +1,77 @@
+"""Divide a light out of an image: von Kries scaling in linear light, in the space that suits the encoding."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from uncast.core import rendering, temperature
+from uncast.core.colour import IDENTITY, LUMINANCE, SRGB
+from uncast.core.errors import UncastError, UsageError
+from uncast.core.illuminant import FAINTEST, Illuminant
+from uncast.core.image import Image, Levels
+from uncast.core.kernel import Coding, Transform
+
+MOST_GAIN = 16.0
+
+
+def check_controls(strength: float, warmth: float) -> None:
+    if not 0 <= strength <= 2:
+        raise UsageError(f"strength must be from 0 to 2, not {strength:g}")
+    if not -130 <= warmth <= 130:
+        raise UsageError(f"warmth must be from -130 to 130 mireds, not {warmth:g}")
+
+
+def apply(image: Image, light: Illuminant, strength: float = 1.0, warmth: float = 0.0) -> Image:
+    """A new image without `light`'s cast. A camera RAW comes out rendered, as 16-bit sRGB.
+
+    A grey under the light comes out neutral and as bright as it was. A neutral light changes no bit.
+    """
+    check_controls(strength, warmth)
+    if image.is_grey:
+        return image
+    plan = transform(image, light, strength, warmth)
+    if image.metadata.format == "raw":
+        return Image(plan.run(image.pixels), metadata=replace(image.metadata, format=""))
+    return replace(image, pixels=image.pixels.copy() if plan.is_identity else plan.run(image.pixels))
+
+
+def transform(image: Image, light: Illuminant, strength: float = 1.0, warmth: float = 0.0) -> Transform:
+    """What `apply` does to the pixels."""
+    _check_fits(image, light)
+    to_srgb = image.to_srgb
+    cells = light.in_space(to_srgb).map.clip(FAINTEST)
+    white = temperature.warmed_white(warmth)
+    source = Coding(image.levels, image.pixels.dtype, toned=image.encoding == "srgb")
+    target, before, after, start = source, IDENTITY, IDENTITY, np.ones(3)
+    if image.encoding == "raw":
+        daylight = start if to_srgb is None else np.linalg.solve(to_srgb, start)
+        # Balanced sensor RGB to sRGB. For a sensor that is not known, a typical one stands in.
+        matrix = np.linalg.inv(rendering.SENSOR_LIKE) if to_srgb is None else to_srgb * daylight
+        cells, start, white = (
+            rgb / rgb[..., 1:2]
+            for rgb in (cells, daylight if image.as_shot is None else image.as_shot, np.linalg.solve(matrix, white))
+        )
+        if image.metadata.format == "raw":
+            target = Coding(Levels(0, 65535, SRGB), np.dtype(np.uint16), toned=True)
+            after = IDENTITY if to_srgb is None else matrix
+    else:
+        assert to_srgb is not None
+        white = np.linalg.solve(to_srgb, white)
+        if image.encoding == "linear":
+            cells, white = (rgb / (rgb @ (LUMINANCE @ to_srgb))[..., None] for rgb in (cells, white))
+        else:
+            before = rendering.SENSOR_LIKE @ to_srgb
+            after, grey = np.linalg.inv(before), rendering.untone(rendering.MID_GREY)
+            cells, white = (rendering.light_to_working(rgb, before).clip(1e-6) / grey for rgb in (cells, white))
+    gains = (white / start ** (1 - strength)).astype(np.float32) / (cells if strength == 1 else cells**strength)
+    return Transform(source, before, gains.clip(1 / MOST_GAIN, MOST_GAIN).astype(np.float32), after, target)
+
+
+def _check_fits(image: Image, light: Illuminant) -> None:
+    """A RAW's light is the scene's; a finished photo's is only what its camera left behind."""
+    if light.encoding == "raw" and image.encoding == "srgb":
+        raise UncastError("the light was measured in sensor RGB, but a finished photo has been balanced once already")
+    if light.encoding == "srgb" and image.encoding == "raw":
+        raise UncastError("the light is the cast left in a finished photo, which does not tell the light on a sensor")
+    if light.to_srgb is not None and image.to_srgb is None and light.encoding != "raw":
+        raise UncastError("this sensor's colour matrix is not known, so only a light in sensor RGB can be applied")

@@ -1,0 +1,90 @@
+"""What a file's colour information means, as the `Image` fields `encoding`, `curve` and `matrix`."""
+
+from functools import lru_cache
+from typing import Any
+
+import imagecodecs
+import numpy as np
+
+from uncast.core import colour
+from uncast.core.colour import IDENTITY, LINEAR, SRGB, Curve, Gamma, SampledCurve
+from uncast.core.errors import UncastError
+from uncast.core.image import Image
+
+ADOBE_RGB = {"curve": Gamma(563 / 256), "matrix": colour.to_srgb(colour.ADOBE_RGB)}
+
+_PRIMARIES = {  # ITU-T H.273, table 2. Unspecified (2) is taken as BT.709.
+    **dict.fromkeys((0, 1, 2), colour.BT709),
+    4: (0.67, 0.33, 0.21, 0.71, 0.14, 0.08),
+    5: (0.64, 0.33, 0.29, 0.60, 0.15, 0.06),
+    **dict.fromkeys((6, 7), (0.63, 0.34, 0.31, 0.595, 0.155, 0.07)),
+    9: colour.BT2020,
+    **dict.fromkeys((11, 12), colour.DISPLAY_P3),
+}
+_CURVES: dict[int, Curve] = {  # Table 3. Viewers show the video curves much as they show sRGB.
+    **dict.fromkeys((0, 1, 2, 6, 7, 11, 13, 14, 15), SRGB),
+    4: Gamma(2.2),
+    5: Gamma(2.8),
+    8: LINEAR,
+}
+
+
+def described(curve: Curve, matrix: np.ndarray) -> dict[str, Any]:
+    is_srgb = np.allclose(matrix, IDENTITY, atol=2e-3)
+    return {"encoding": "linear" if curve == LINEAR else "srgb", "curve": curve, "matrix": None if is_srgb else matrix}
+
+
+def from_code_points(primaries: int, transfer: int) -> dict[str, Any]:
+    """From the numbers in PNG's cICP, HEIF's nclx, or a video stream."""
+    if transfer not in _CURVES:
+        name = {16: "PQ", 18: "HLG"}.get(transfer)
+        raise UncastError(f"the HDR curve {name} is not supported" if name else f"transfer curve {transfer} is not supported")
+    if primaries not in _PRIMARIES:
+        raise UncastError(f"colour primaries {primaries} are not supported")
+    return described(_CURVES[transfer], colour.to_srgb(_PRIMARIES[primaries]))
+
+
+@lru_cache(16)
+def from_icc(profile: bytes) -> dict[str, Any]:
+    """Measure a profile's curve and primaries with Little CMS, so that table profiles work like matrix ones."""
+    if profile[16:20] == b"GRAY":
+        return {}
+    if (tag := profile.find(b"cicp\0\0\0\0", 132)) > 0 and profile[tag + 9] in (16, 18):
+        from_code_points(profile[tag + 8], profile[tag + 9])
+    steps = np.linspace(0, 1, 1021, dtype=np.float32)
+    mixed = np.array([[0.7, 0.5, 0.3], [0.3, 0.6, 0.4], [0.4, 0.3, 0.7], [0.6, 0.6, 0.45], [0.6, 0.3, 0.3]], np.float32)
+    try:
+        greys, measured = (
+            imagecodecs.cms_transform(
+                probes[None], profile, _icc(LINEAR, IDENTITY), colorspace="rgb", outcolorspace="rgb", intent=1
+            )[0].astype(np.float64)
+            for probes in (np.repeat(steps[:, None], 3, axis=1), mixed)
+        )
+    except Exception as error:
+        raise UncastError("its ICC profile is damaged, or is not for RGB") from error
+    black, ramp = greys[0], greys[:, 1] - greys[0, 1]
+    ramp = np.maximum.accumulate(ramp / ramp[-1]).clip(0, 1)
+    known = (SRGB, LINEAR, Gamma(563 / 256), Gamma(1.8))
+    curve = next((c for c in known if abs(c.decode(steps) - ramp).max() < 4e-4), SampledCurve(tuple(ramp)))
+    matrix = np.linalg.lstsq(curve.decode(mixed.astype(np.float64)), measured - black)[0].T
+    if not abs(curve.decode(mixed) @ matrix.T + black - measured).max() < 0.03:
+        raise UncastError("its ICC profile is not close to three primaries and a curve; convert it to one that is")
+    return described(curve, matrix / matrix.sum(axis=1, keepdims=True))
+
+
+def icc_for(image: Image) -> bytes:
+    """The profile to write with an image: its own, or one that says what it is if that is not plain sRGB."""
+    plain = image.matrix is None and image.levels.curve == SRGB
+    if image.metadata.icc or plain or image.encoding == "raw" or image.is_grey:
+        return image.metadata.icc
+    return _icc(image.levels.curve, IDENTITY if image.matrix is None else image.matrix)
+
+
+def _icc(curve: Curve, matrix: np.ndarray) -> bytes:
+    xyz = colour.SRGB_TO_XYZ @ matrix
+    shape: dict[str, Any] = (
+        {"gamma": curve.gamma}
+        if isinstance(curve, Gamma)
+        else {"transferfunction": np.rint(curve.decode(np.linspace(0, 1, 1024)) * 65535).astype(np.uint16)}
+    )
+    return imagecodecs.cms_profile("rgb", whitepoint=colour.D65, primaries=(xyz / xyz.sum(0))[:2].T.ravel().tolist(), **shape)
