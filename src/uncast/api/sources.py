@@ -76,7 +76,7 @@ def like(source: Any, image: Image) -> Any:
     if isinstance(source, np.ndarray):
         if image.is_grey:
             return source.copy()
-        return join_channels(image)
+        return join_channels(image).astype(source.dtype, copy=False)
     if _is_pillow(source):
         from uncast.io import pillow
 

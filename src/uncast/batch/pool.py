@@ -23,22 +23,32 @@ def _attempt(work: Callable[[Any], Any], item: object, share: int) -> object:
             return UncastError(str(error))  # Without its traceback, which holds the pixels.
 
 
+class _Inline(Executor):
+    """Runs each task at once in the caller's thread, where Ctrl-C can reach it."""
+
+    def submit(self, work: Callable[..., Any], /, *arguments: Any, **_: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        future.set_result(work(*arguments))
+        return future
+
+
 @dataclass(frozen=True)
 class Pool:
     executor: Executor
-    workers: int
+    window: int
+    """The most tasks in flight."""
     share: int
     """The cores for each task."""
 
     def map(
         self, work: Callable[[Item], Result], items: Iterable[Item], ordered: bool = False
     ) -> Generator[tuple[Item, Result | UncastError], None, None]:
-        """Each item with its result or its error. At most two tasks a worker are in flight, whatever the count."""
+        """Each item with its result or its error."""
         waiting = iter(items)
         flying: deque[tuple[Item, Future[Any]]] = deque()
         try:
             while True:
-                room = 2 * self.workers - len(flying)
+                room = self.window - len(flying)
                 flying += ((item, self.executor.submit(_attempt, work, item, self.share)) for item in islice(waiting, room))
                 if not flying:
                     return
@@ -59,8 +69,8 @@ def open_pool(tasks: int, jobs: int | None = None, cluster: str | None = None) -
         raise UsageError(f"jobs must be at least 1, not {jobs}")
     if cluster is None:
         count = max(1, min(jobs or cores(), tasks))
-        with ThreadPoolExecutor(count) as executor:
-            yield Pool(executor, count, cores() // count)
+        with ThreadPoolExecutor(count) if count > 1 else _Inline() as executor:
+            yield Pool(executor, 2 * count if count > 1 else 1, cores() // count)
         return
     with needs_extra("cluster"):
         from distributed import Client
@@ -69,4 +79,4 @@ def open_pool(tasks: int, jobs: int | None = None, cluster: str | None = None) -
             client = stack.enter_context(Client(cluster, timeout=10, set_as_default=False))
             client.wait_for_workers(1, timeout=60)
         threads = sum(client.nthreads().values())
-        yield Pool(client.get_executor(pure=False), jobs or threads, 1)
+        yield Pool(client.get_executor(pure=False), 2 * (jobs or threads), 1)

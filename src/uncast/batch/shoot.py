@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
@@ -50,8 +50,8 @@ def identity(path: str | Path) -> tuple[int, int] | None:
     return stat.st_dev, stat.st_ino
 
 
-def correct_all(found: Found, destination: Destination, settings: Settings, pool: Pool) -> Iterator[Outcome]:
-    """An outcome for each file, as it is finished."""
+def correct_all(found: Found, destination: Destination, settings: Settings, pool: Pool, progress: Callable[[str, int, int], None] | None = None) -> Iterator[Outcome]:
+    """An outcome for each file, as it is finished. `progress` hears of a video's frames."""
     names = output_names(found.files, destination.kind)
     inputs = {identity(source) for source in [*names, *filter(None, [settings.mask])]} - {None}
     ledger, fingerprint = destination.ledger(), settings.fingerprint()
@@ -67,7 +67,7 @@ def correct_all(found: Found, destination: Destination, settings: Settings, pool
         for leftover in leftovers(output.parent).pop(atomic.tag(output), ()):
             leftover.unlink(missing_ok=True)
         keep_format = destination.is_folder and not destination.kind and output.suffix == source.suffix
-        return Job(source, output, destination.overwrite or state == "stale", keep_format)
+        return Job(source, output, destination.overwrite or state == "stale", keep_format, progress)
 
     settled: list[Outcome] = []
 

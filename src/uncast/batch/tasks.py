@@ -2,6 +2,7 @@
 
 import filecmp
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -26,6 +27,8 @@ class Job:
     """Whether a file that is already at `output` may be lost."""
     keep_format: bool = False
     """Whether to write the source's real format, whatever the name says."""
+    progress: Callable[[str, int, int], None] | None = None
+    """Told how far a video has come."""
 
     def __str__(self) -> str:
         return str(self.source)
@@ -81,8 +84,8 @@ def _write_video(settings: Settings, job: Job, path: Path) -> list[str]:
 
     with needs_extra("video"):
         from uncast.video.files import correct_video
-    tracker = Tracker(settings.method, **settings.estimating, **settings.controls)
-    return correct_video(job.source, path, job.output.suffix, tracker, settings.lock, settings.quality)
+    tracker = Tracker(settings.method, lock=settings.lock, **settings.estimating, **settings.controls)
+    return correct_video(job.source, path, job.output.suffix, tracker, settings.quality, job.progress)
 
 
 @dataclass(frozen=True)

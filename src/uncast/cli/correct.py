@@ -103,7 +103,8 @@ def correct(
         is_video = any(Path(path).suffix.lower() in VIDEO_SUFFIXES for path in found.files)
         with progress(len(found.files) > 1 or is_video) as report:
             report("correcting", 0, len(found.files))
-            for done, outcome in enumerate(shoot.correct_all(found, destination, settings, pool), 1):
+            frames = report if len(found.files) == 1 and not running.cluster else None
+            for done, outcome in enumerate(shoot.correct_all(found, destination, settings, pool, frames), 1):
                 tally["failed" if outcome.error else "skipped" if outcome.skipped else "corrected"] += 1
                 if outcome.error or outcome.left_out:
                     say(str(outcome.error or f"{outcome.output}: left out {', '.join(outcome.left_out)}"))

@@ -32,7 +32,9 @@ def apply(image: Image, light: Illuminant, strength: float = 1.0, warmth: float 
     plan = transform(image, light, strength, warmth)
     if image.metadata.format == "raw":
         return Image(plan.run(image.pixels), metadata=replace(image.metadata, format=""))
-    return replace(image, pixels=image.pixels.copy() if plan.is_identity else plan.run(image.pixels))
+    if not plan.is_identity:
+        return replace(image, pixels=plan.run(image.pixels))
+    return replace(image, pixels=np.nan_to_num(image.pixels, posinf=image.levels.white, neginf=image.black))
 
 
 def transform(image: Image, light: Illuminant, strength: float = 1.0, warmth: float = 0.0) -> Transform:

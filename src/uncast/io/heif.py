@@ -18,7 +18,7 @@ from uncast.io.boxes import Container, Item
 from uncast.io.conversion import at_depth, depth
 from uncast.io.limits import check_size
 
-QUALITY = {"heic": 70, "avif": 85}
+QUALITY = {"heic": 64, "avif": 85}
 _CODED = (b"hvc1", b"av01")
 _ALPHA = (b"urn:mpeg:mpegB:cicp:systems:auxiliary:alpha", b"urn:mpeg:hevc:2015:auxid:1")
 
@@ -112,9 +112,7 @@ def _check_simple(container: Container, main: Item, tiles: list[Item]) -> None:
 
 def write(image: Image, file: IO[bytes], quality: int | None, kind: str) -> list[str]:
     if not isinstance(image.metadata.native, Container):
-        if kind == "heic":
-            _pillow_heif().register_heif_opener()
-        return pillow.write(image, file, quality or QUALITY[kind], "HEIF" if kind == "heic" else "AVIF")
+        return _write_new(image, file, quality or QUALITY[kind], kind)
     container = copy.deepcopy(image.metadata.native)
     main, bits = container.items[container.primary], depth(image)
     pixels = at_depth(image, bits).pixels
@@ -137,14 +135,25 @@ def write(image: Image, file: IO[bytes], quality: int | None, kind: str) -> list
     return []
 
 
+def _write_new(image: Image, file: IO[bytes], quality: int, kind: str) -> list[str]:
+    """A picture that came from another format, or an animation."""
+    if kind == "heic":
+        _pillow_heif().register_heif_opener()
+    buffer = io.BytesIO()
+    left_out = pillow.write(image, buffer, quality, "HEIF" if kind == "heic" else "AVIF")
+    container = Container.parse(buffer.getvalue())
+    # Pillow lays the EXIF out anew, which breaks maker notes: put it back as it was.
+    if not image.metadata.timing and (tiff := _details(container)[0]):
+        tiff.data = bytes(4) + exif.refreshed(image, _orientation(container.items[container.primary]))
+    file.write(buffer.getvalue() if image.metadata.timing else bytes(container))
+    return left_out
+
+
 def _replace_picture(container: Container, item: Item, pixels: np.ndarray, bits: int, quality: int) -> None:
     """Code `pixels` into an item, tile for tile."""
     tiles = _tiles(container, item)
     (width, height), columns = tiles[0].size(), item.data[3] + 1 if item.kind == b"grid" else 1
     top, left = (side.start for side in _crop(item))
-    nclx = item.property(b"colr", b"nclx") or tiles[0].property(b"colr", b"nclx") or b"nclx\0\2\0\2"
-    # The primaries and curve stay. The matrix (BT.601) and the full range are those of the encoders.
-    colour = ((b"colr", nclx[:8] + b"\0\6\x80"), False)
     for index, tile in enumerate(tiles):
         y, x = index // columns * height - top, index % columns * width - left
         part = pixels[max(y, 0) : y + height, max(x, 0) : x + width]
@@ -159,8 +168,11 @@ def _replace_picture(container: Container, item: Item, pixels: np.ndarray, bits:
         new = {box[0]: (box, essential) for box, essential in coded.properties if box[0] in (b"hvcC", b"av1C", b"pixi")}
         kept = (entry for entry in tile.properties if entry[0][0] not in (b"a1op", b"lsel", b"a1lx"))
         tile.properties = [new.get(box[0], (box, essential)) for box, essential in kept]
-    for target in [item] if tiles[0] is item else [item, *tiles]:
-        target.properties = [colour, *(entry for entry in target.properties if entry[0][1][:4] != b"nclx")]
+    for target in (item, *tiles):  # The primaries and curve stay; the matrix (BT.601) and range are the encoders'.
+        target.properties = [
+            ((kind, body[:8] + b"\0\6\x80" if body[:4] == b"nclx" else body), essential)
+            for (kind, body), essential in target.properties
+        ]
 
 
 def _set_geometry(item: Item, coded: Item, width: int, height: int, left: int, top: int) -> None:

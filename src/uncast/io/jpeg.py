@@ -1,5 +1,6 @@
 """JPEG and MPO. Only the picture is encoded again: every other segment, and whatever follows the end, is copied."""
 
+import io
 import struct
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -130,7 +131,7 @@ def write(image: Image, file: IO[bytes], quality: int | None) -> list[str]:
         metadata.insert(0, Segment(APP0, b"JFIF\0\1\1\0\0\1\0\1\0\0"))
         header_size += 18
     file.seek(start + header_size - 20)
-    to_pillow(image).save(file, "JPEG", **settings)
+    file.write(_compressed(image, settings))
     end = file.seek(0, 2) - start
     views = list(image.frames)
     moved, done = {}, 0
@@ -148,6 +149,13 @@ def write(image: Image, file: IO[bytes], quality: int | None) -> list[str]:
     file.write(b"\xff\xd8" + b"".join(map(bytes, _reindexed(metadata, {0: (0, end), **moved}))))
     file.seek(0, 2)
     return left_out + (["further pages or frames"] if views else [])
+
+
+def _compressed(image: Image, settings: dict[str, Any]) -> memoryview:
+    # Through memory: given a real file, Pillow does not notice when a full disk takes only part of a write.
+    buffer = io.BytesIO()
+    to_pillow(image).save(buffer, "JPEG", **settings)
+    return buffer.getbuffer()
 
 
 def _refreshed(segment: Segment, image: Image) -> Segment:

@@ -1,5 +1,6 @@
 """PNG at any depth. Chunks that do not describe the pixels' layout are copied."""
 
+import re
 import struct
 import zlib
 from dataclasses import dataclass, replace
@@ -64,7 +65,8 @@ def _text(chunks: list[Chunk], keyword: bytes) -> bytes:
 
 def _raw_profile(chunks: list[Chunk], name: bytes) -> bytes:
     """A block stored as ImageMagick and ExifTool store it: a name, a length, and hexadecimal digits."""
-    return bytes.fromhex(b"".join(_text(chunks, b"Raw profile type " + name + b"\0").split()[2:]).decode())
+    digits = b"".join(_text(chunks, b"Raw profile type " + name + b"\0").split()[2:])
+    return bytes.fromhex(b"".join(re.findall(rb"[0-9a-fA-F]{2}", digits)).decode())
 
 
 def _colour(named: dict[bytes, Any], icc: bytes, first: directories.Directory) -> dict[str, Any]:
@@ -100,7 +102,7 @@ def read(path: Path) -> Image:
         exif.orientation(first),
         tiff,
         icc,
-        _text(chunks, XMP),
+        _text(chunks, XMP) or _raw_profile(chunks, b"xmp"),
         photoshop.iptc_in(iptc) or iptc,
         Native([chunk for chunk in chunks if kind in (0, 3, 4) or chunk[0] not in (b"IDAT", b"fdAT")]),
         ("text chunks",) if any(not text.startswith((XMP, b"Raw profile type")) for text in texts) else (),

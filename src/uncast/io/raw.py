@@ -1,5 +1,6 @@
 """Camera RAW through LibRaw, read as demosaiced sensor RGB."""
 
+import re
 import struct
 from contextlib import suppress
 from fractions import Fraction
@@ -29,6 +30,8 @@ def read(path: Path, quick: bool = False) -> Image:
         head = file.read(1 << 21)
         first = directories.parse(head) if head[:2] in (b"II", b"MM") and head[6:10] != b"HEAP" else Directory("<")
         check_size(first.number(256), first.number(257))
+        file.seek(max(0, file.seek(0, 2) - 65536))
+        tail = file.read()
         file.seek(0)
         try:
             raw.open_buffer(file)
@@ -36,7 +39,7 @@ def read(path: Path, quick: bool = False) -> Image:
             check_size(raw.sizes.width, raw.sizes.height)
             if raw.num_colors > 3:
                 raise UncastError(f"four-colour sensors ({raw.color_desc.decode()}) are not supported")
-            matrix, as_shot, tiff = _to_srgb(raw), _as_shot(raw), _basic_exif(raw, head, first)
+            matrix, as_shot, tiff = _to_srgb(raw), _as_shot(raw), _basic_exif(raw, head, tail, first)
             # The camera's own white level, where it gives one, is often below the format's.
             white = min(filter(None, raw.camera_white_level_per_channel or ()), default=None)
             pixels = raw.postprocess(
@@ -71,7 +74,7 @@ def _as_shot(raw: Any) -> np.ndarray | None:
     return 1 / gains if 0 < gains.max() < 20 * gains.min() and np.ptp(gains) > 0 else None
 
 
-def _basic_exif(raw: Any, head: bytes, first: Directory) -> bytes:
+def _basic_exif(raw: Any, head: bytes, tail: bytes, first: Directory) -> bytes:
     """The camera, lens, exposure, time and place, from wherever this format keeps them."""
     if not first.children and (at := head.find(b"CMT1")) > 0:  # CR3 has a box for each directory.
         first = directories.parse(head[at + 4 :])
@@ -94,6 +97,8 @@ def _basic_exif(raw: Any, head: bytes, first: Directory) -> bytes:
     if 0x8827 not in details.tags and 0 < shot.iso_speed < 65536:
         details.set_number(0x8827, round(shot.iso_speed))
     texts = [(basic, 0x13B, shot.artist), (details, 0xA434, raw.lens.model)]
+    if head[6:10] == b"HEAP" and (camera := re.search(rb"(Canon)\0(Canon [ -~]+)\0", tail)):  # CRW
+        texts += [(basic, 0x10F, camera[1].decode()), (basic, 0x110, camera[2].decode())]
     with suppress(AttributeError):
         texts.append((details, 0x9003, shot.timestamp.strftime("%Y:%m:%d %H:%M:%S") * (shot.timestamp.year > 1970)))
     for directory, code, text in texts:

@@ -27,7 +27,7 @@ class Recipe:
     network: str = "cascade"
     backbone: str = ""
     weights: str = ""
-    stages: str = "histogram+picture"
+    stages: str = "histogram+picture+histogram"
     channels: int = 32
     local: bool = False
     caution: float = 0.0
@@ -46,6 +46,7 @@ class Recipe:
     relight: float = 0.0
     sensors: float = 0.0
     collage: float = 0.0
+    wear: float = 0.0
     mixed: float = 0.0
 
     loss: str = "l1"

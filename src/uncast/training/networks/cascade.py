@@ -13,9 +13,8 @@ from uncast.core.spec import unknown
 from uncast.training.networks.base import Network, Prediction, exactly
 from uncast.training.recipe import Recipe
 
-BINS = 40
-REACH = {"histogram": 1.1, "closeup": 0.5}
-"""How much log chroma each kind of histogram spans either way."""
+BINS, REACH = 40, 1.1
+"""A histogram has so many bins a side, and spans this much log chroma either way."""
 CONTEXT = 96
 
 
@@ -61,14 +60,14 @@ class _Evidence:
         chroma = (self.chroma + (self.start - estimate)) * self.seen
         return torch.cat([chroma * 2, torch.tanh(chroma * 6), self.extra], -1).permute(0, 3, 1, 2)
 
-    def histograms(self, estimate: Tensor, reach: float) -> Tensor:
+    def histograms(self, estimate: Tensor) -> Tensor:
         """(N, 3, BINS, BINS): the chroma of pixels, of bright pixels and of edges, around `estimate`."""
         shift = self.start - estimate
         seen, relative = self.seen, self.relative
         inner = relative[:, :-1, :-1]
         edges = (relative[:, 1:, :-1] - inner).abs() + (relative[:, :-1, 1:] - inner).abs()
         edge_weight = seen[:, :-1, :-1] * seen[:, 1:, :-1] * seen[:, :-1, 1:] * edges[..., 1:2].sqrt()
-        pixel_bins, edge_bins = (_bins((c + shift) / reach) for c in (self.chroma, _chroma((edges + 0.005).log())))
+        pixel_bins, edge_bins = _bins(self.chroma + shift), _bins(_chroma((edges + 0.005).log()) + shift)
         sources = (pixel_bins, seen), (pixel_bins, seen * (1.5 * self.brightness).exp()), (edge_bins, edge_weight)
         empty = torch.zeros_like(shift[:, 0, 0, :1]).expand(-1, BINS * BINS)
         counts = torch.stack([empty.scatter_add(1, bins, weights.flatten(1)) for bins, weights in sources], -1)
@@ -76,8 +75,8 @@ class _Evidence:
         return (density + 1).log().view(-1, BINS, BINS, 3).permute(0, 3, 1, 2)
 
 
-def _bins(place: Tensor) -> Tensor:
-    index = ((place + 1) * (BINS / 2)).floor().clamp(0, BINS - 1)
+def _bins(chroma: Tensor) -> Tensor:
+    index = ((chroma + REACH) * (BINS / 2 / REACH)).floor().clamp(0, BINS - 1)
     return (index[..., 0] * BINS + index[..., 1]).flatten(1).long()
 
 
@@ -88,7 +87,7 @@ class _Stage(nn.Module):
         super().__init__()
         self.kind = kind
         c = channels
-        if kind in REACH:
+        if kind == "histogram":
             self.body = nn.Sequential(_conv(3, c // 2, 2, 4), _conv(c // 2, c, 2), _conv(c, c * 3 // 2))
             wide = c * 3 // 2
         elif kind == "picture":
@@ -96,7 +95,7 @@ class _Stage(nn.Module):
             self.body = nn.Sequential(*fine, _conv(c * 3 // 2, c * 3, 2))
             wide = c * 3
         else:
-            raise unknown("stage", kind, (*REACH, "picture"))
+            raise unknown("stage", kind, ("histogram", "picture"))
         self.summary = nn.Sequential(nn.Linear(2 * wide + CONTEXT + 2, CONTEXT), nn.LayerNorm(CONTEXT), nn.ReLU())
         self.spread = nn.Linear(CONTEXT, wide)
         self.neck = _conv(wide, wide)
@@ -105,15 +104,15 @@ class _Stage(nn.Module):
     def forward(self, evidence: _Evidence, estimate: Tensor, context: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The better estimate, the context for the next stage, and the weight of each cell."""
         with torch.autocast(estimate.device.type, enabled=False):
-            planes = evidence.histograms(estimate, REACH[self.kind]) if self.kind in REACH else evidence.planes(estimate)
+            planes = evidence.histograms(estimate) if self.kind == "histogram" else evidence.planes(estimate)
         features = self.body(planes)
         pooled = [features.mean((2, 3)) * 2, functional.adaptive_max_pool2d(features, 1).flatten(1) * 0.3]
         context = self.summary(torch.cat([*pooled, context, estimate.flatten(1) * 4], 1))
         features = self.neck(features + self.spread(context)[..., None, None])
         output = exactly(self.votes, features).permute(0, 2, 3, 1)
         votes, weights = output[..., :2] * 0.2, output[..., 2].flatten(1).softmax(1).view(output.shape[:3])
-        if self.kind in REACH:  # A cell of a histogram votes for its own place.
-            steps = torch.linspace(-1, 1, BINS // 2 + 1)[1::2] * REACH[self.kind]
+        if self.kind == "histogram":  # A cell of a histogram votes for its own place.
+            steps = torch.linspace(-REACH, REACH, BINS // 2 + 1)[1::2]
             votes = votes + torch.stack(torch.meshgrid(steps, steps, indexing="ij"), -1).to(votes.device)
         return estimate + (votes * weights[..., None]).sum((1, 2), keepdim=True), context, weights
 

@@ -1,0 +1,1 @@
+"""Video and time-lapses: a light that is steady from frame to frame."""

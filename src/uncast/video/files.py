@@ -1,0 +1,165 @@
+"""Correct a video file: its picture is encoded again, and its other streams are copied."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import av
+
+from uncast.core import correction
+from uncast.core.bands import cores, using_cores
+from uncast.core.errors import UncastError, naming
+from uncast.core.illuminant import Illuminant, consensus
+from uncast.io.atomic import replacing
+from uncast.io.limits import check_size
+from uncast.video import frames
+from uncast.video.tracking import Tracker
+
+CONTAINERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm", ".avi": "avi"}
+ENCODERS = {"h264": "libx264", "hevc": "libx265", "vp9": "libvpx-vp9", "av1": "libsvtav1", "prores": "prores_ks"}
+ENCODERS |= {name: name for name in ("ffv1", "mjpeg", "png", "utvideo", "huffyuv")}
+"""By the source's codec. Any other becomes H.264."""
+QUALITY = 85
+SAMPLED_PER_SHOT = 512
+
+
+def _open(path: Path) -> Any:
+    if not path.stat().st_size:
+        raise UncastError("the file is empty")
+    # Only plain containers: a playlist under a video's name would make FFmpeg open other files and addresses.
+    return av.open(f"file:{path}", options={"format_whitelist": "mov,matroska,avi"})
+
+
+def _picture_stream(container: Any) -> Any:
+    stream = container.streams.best("video")
+    if stream is None or stream.codec_context is None:
+        raise UncastError("holds no video that can be decoded")
+    context = stream.codec_context
+    check_size(context.width, context.height)
+    context.thread_type, context.thread_count = "AUTO", cores()
+    return stream
+
+
+def _shot_lights(path: Path, tracker: Tracker) -> Iterator[Illuminant]:
+    """For each frame, the light of its whole shot."""
+    shots: list[tuple[int, Illuminant]] = []
+    lights: list[Illuminant] = []
+    length, step = 0, 1
+    with _open(path) as container:
+        for frame in container.decode(_picture_stream(container)):
+            light = tracker.measure(frames.to_image(frames.planar(frame))).pooled()
+            if tracker.cut and length:
+                shots.append((length, consensus(lights)))
+                lights, length, step = [], 0, 1
+            lights += [light] * (length % step == 0)
+            length += 1
+            if len(lights) == SAMPLED_PER_SHOT:  # Thinning keeps memory flat in a long take.
+                lights, step = lights[::2], step * 2
+    shots += [(length, consensus(lights))] if length else []
+    return itertools.chain.from_iterable(itertools.repeat(light, count) for count, light in shots)
+
+
+def correct_video(
+    source: Path,
+    path: Path,
+    suffix: str,
+    tracker: Tracker,
+    quality: int | None = None,
+    progress: Callable[[str, int, int], None] | None = None,
+) -> list[str]:
+    """Write `path` in the container that `suffix` names, and name what that could not hold."""
+    with naming(source, "damaged, or not a video that can be written this way"), _open(source) as reader:
+        picture = _picture_stream(reader)
+        with _open(source) as probe:
+            first = next(probe.decode(_picture_stream(probe)), None)
+        if first is None:
+            raise UncastError("holds no frames")
+        frames.to_image(frames.planar(first))
+        locked = _shot_lights(source, tracker) if tracker.lock else None
+        kind = CONTAINERS[suffix.lower()]
+        options = {"movflags": "use_metadata_tags"} if kind in ("mp4", "mov") else {}
+        with replacing(path) as file, av.open(file, "w", kind, container_options=options) as writer:
+            outputs, left_out = _streams(reader, writer, picture, first, kind, quality or QUALITY)
+            encoder, done, packets, end = outputs[picture.index], 0, 0, 0.0
+            for packet in reader.demux():
+                if packet.is_corrupt:
+                    raise UncastError("the video data is cut off or damaged")
+                if packet.pts is not None:
+                    end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+                if packet.stream.index != picture.index:
+                    if packet.stream.index in outputs and packet.size:
+                        packet.stream = outputs[packet.stream.index]
+                        writer.mux(packet)
+                    continue
+                packets += bool(packet.size)
+                for frame in map(frames.planar, packet.decode()):
+                    with using_cores(1):  # The encoder keeps the others busy.
+                        image = frames.to_image(frame)
+                        light = next(locked) if locked else tracker.estimate(image)
+                        pixels = correction.apply(image, light, tracker.strength, tracker.warmth).pixels
+                    writer.mux(encoder.encode(frames.with_pixels(frame, pixels)))
+                    done += 1
+                    if progress:
+                        progress(source.name, done, max(done, picture.frames))
+            writer.mux(encoder.encode(None))
+            missing_seconds = (reader.duration or 0) / av.time_base - end
+            if missing_seconds > (0.1 if packets < picture.frames else 1):
+                raise UncastError("the video data is cut off")
+    return left_out
+
+
+def _streams(reader: Any, writer: Any, picture: Any, first: Any, kind: str, quality: int) -> tuple[dict[int, Any], list[str]]:
+    """The output stream for each input stream's index, and the names of those that have none."""
+    writer.metadata.update({k: v for k, v in reader.metadata.items() if "brand" not in k and k != "minor_version"})
+    writer.set_chapters(reader.chapters())
+    outputs, left_out = {}, []
+    for stream in reader.streams:
+        if stream.index == picture.index:
+            outputs[stream.index] = _encoder(writer, picture, first, kind, quality)
+        elif stream.type != "data":  # A timecode track is made again from the metadata.
+            with suppress(ValueError):
+                outputs[stream.index] = writer.add_stream_from_template(stream, opaque=True)
+        if stream.index in outputs:
+            outputs[stream.index].metadata.update(stream.metadata)
+            outputs[stream.index].disposition = stream.disposition
+        elif stream.type == "audio":
+            raise UncastError(f"its {stream.codec_context.name} audio cannot go into {kind}; choose another suffix")
+        elif "timecode" not in stream.metadata:
+            left_out.append(f"{stream.type} track {stream.index}")
+    return outputs, left_out
+
+
+def _encoder(writer: Any, picture: Any, first: Any, kind: str, quality: int) -> Any:
+    source = picture.codec_context
+    codec = source.codec.canonical_name
+    name = ENCODERS.get(codec, "libx264")
+    if name not in writer.supported_codecs:
+        name = "libvpx-vp9" if kind == "webm" else "libx264"
+    name = "libx264rgb" if name == "libx264" and first.format.is_rgb else name
+    crf = round(51 - 0.4 * quality)
+    options = {
+        "libx264": {"crf": str(crf)},
+        "libx264rgb": {"crf": str(crf)},
+        "libx265": {"crf": str(crf + 2), "x265-params": "log-level=error"},
+        "libvpx-vp9": {"crf": str(crf + 5), "b": "0", "row-mt": "1", "cpu-used": "3"},
+        "libsvtav1": {"crf": str(crf + 5)},
+        "prores_ks": {"profile": {"Proxy": "0", "LT": "1", "Standard": "2", "4444": "4", "XQ": "5"}.get(source.profile, "3")},
+        "mjpeg": {"qmin": "1", "qmax": "2"},
+    }.get(name, {})
+    stream = writer.add_stream(name, picture.guessed_rate or picture.average_rate or Fraction(25), options=options)
+    context = stream.codec_context
+    context.width, context.height = first.width, first.height
+    context.pix_fmt = av.codec.find_best_pix_fmt_of_list(context.codec.video_formats, first.format)[0].name
+    stream.time_base = context.time_base = picture.time_base
+    context.thread_type, context.thread_count = "AUTO", 0 if cores() > 1 else 1
+    if ratio := picture.sample_aspect_ratio or source.sample_aspect_ratio:
+        context.sample_aspect_ratio = ratio
+    for field in ("colorspace", "color_range", "color_primaries", "color_trc"):
+        setattr(context, field, getattr(first, field))
+    if name == "libx265" and kind in ("mp4", "mov"):
+        context.codec_tag = "hvc1"  # Apple's players take no other.
+    stream.set_display_matrix(frames.display_matrix(first))
+    return stream

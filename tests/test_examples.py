@@ -1,0 +1,29 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+from conftest import difference
+from test_video import write_clip
+
+import uncast
+from uncast.estimators.shipped import model_path
+
+
+def example(name, *arguments):
+    script = Path(__file__).parents[1] / "examples" / name
+    return np.array(subprocess.check_output([sys.executable, script, *arguments]).split(), float)
+
+
+def test_dataloader(photo):
+    assert difference(example("dataloader.py", photo.parent), uncast.correct(photo).pixels.mean((0, 1))).max() < 3
+
+
+def test_capture(warm, balanced, tmp_path):
+    example("capture.py", write_clip(tmp_path / "a.mp4", [warm] * 3), tmp_path / "last.png")
+    assert difference(PIL.Image.open(tmp_path / "last.png"), balanced).mean() < 0.6 * difference(warm, balanced).mean()
+
+
+def test_plain_onnx(photo):
+    assert uncast.angular_error(example("plain_onnx.py", model_path("auto-photo"), photo), uncast.estimate(photo)) < 2
