@@ -48,7 +48,9 @@ def test_one_photo(run, photo, tmp_path, balanced):
 
 def test_a_folder_is_mirrored_and_not_done_twice(run, shoot):
     out = shoot / "fixed"
-    assert "3 corrected, 0 skipped as already done, 0 failed; 1 other file ignored" in run("correct", shoot, "-o", out)[2]
+    assert (
+        "3 corrected, 0 skipped as already done, 0 failed; 1 other file ignored" in run("correct", shoot, "-o", out)[2]
+    )
     assert visible(out) == ["B.JPEG", "a.jpg", "день 2/写真 [red].jpg"]
     first = (out / "a.jpg").read_bytes()
     assert "0 corrected, 3 skipped" in run("correct", shoot, "-o", out)[2]
@@ -112,9 +114,16 @@ def test_bad_files_get_a_line_each_and_the_rest_go_on(run, photo, tmp_path):
     bad = {"empty.jpg": b"", "cut.jpg": photo.read_bytes()[:3000], "text.png": b"hello", "new\nline.tif": b"II*\0"}
     for name, data in bad.items():
         (tmp_path / name).write_bytes(data)
-    status, _, errors = run("correct", *(tmp_path / name for name in [*bad, "missing.jpg"]), photo, "-o", tmp_path / "out")
+    status, _, errors = run(
+        "correct", *(tmp_path / name for name in [*bad, "missing.jpg"]), photo, "-o", tmp_path / "out"
+    )
     assert status == 1 and visible(tmp_path / "out") == ["photo.jpg"] and len(errors.splitlines()) == 6
-    for words in ("empty.jpg: the file is empty", "cut.jpg: the JPEG data is cut off", "text.png: not a supported", "missing.jpg: No such"):
+    for words in (
+        "empty.jpg: the file is empty",
+        "cut.jpg: the JPEG data is cut off",
+        "text.png: not a supported",
+        "missing.jpg: No such",
+    ):
         assert words in errors
 
 
@@ -122,12 +131,26 @@ def test_an_unchanged_photo_is_copied_exactly(run, photo, tmp_path):
     PIL.Image.open(photo).convert("L").save(grey := tmp_path / "grey.jpg")
     run("correct", grey, "-o", tmp_path / "a.jpg")
     run("correct", photo, "-o", tmp_path / "b.jpg", "--strength", "0")
-    assert (tmp_path / "a.jpg").read_bytes() == grey.read_bytes() and (tmp_path / "b.jpg").read_bytes() == photo.read_bytes()
+    assert (tmp_path / "a.jpg").read_bytes() == grey.read_bytes() and (
+        tmp_path / "b.jpg"
+    ).read_bytes() == photo.read_bytes()
 
 
 @pytest.mark.parametrize(
     "options",
-    ["-m nope", "--strength 9", "--quality 0", "--jobs 0", "--tint 5", "--kelvin 100", "--region 1,2", "--nope", "--shared --local", "--kelvin 3000 --shared", "--p 3"],
+    [
+        "-m nope",
+        "--strength 9",
+        "--quality 0",
+        "--jobs 0",
+        "--tint 5",
+        "--kelvin 100",
+        "--region 1,2",
+        "--nope",
+        "--shared --local",
+        "--kelvin 3000 --shared",
+        "--p 3",
+    ],
 )
 def test_wrong_calls_exit_with_2(run, photo, tmp_path, options):
     status, _, errors = run("correct", photo, "-o", tmp_path / "out.jpg", *options.split())
@@ -162,7 +185,10 @@ def test_a_saved_light_crosses_colour_spaces_and_cameras(tmp_path):
         return uncast.Image(np.tile(np.linalg.solve(matrix, WARM) * 0.2, (4, 4, 1)), encoding, matrix=matrix)
 
     sensors = [np.array([[4.0, -0.9, 0.1], [-0.4, 1.6, -0.6], [0.1, -0.5, 2.2]]), np.diag([2.5, 1, 1.3])]
-    for encoding, matrices in (("linear", [colour.to_srgb(colour.DISPLAY_P3), colour.to_srgb(colour.BT2020)]), ("raw", sensors)):
+    for encoding, matrices in (
+        ("linear", [colour.to_srgb(colour.DISPLAY_P3), colour.to_srgb(colour.BT2020)]),
+        ("raw", sensors),
+    ):
         uncast.save_light(uncast.estimate(grey_card(encoding, matrices[0]), "grey-world"), tmp_path / "light.json")
         fixed = uncast.correct(grey_card(encoding, matrices[1]), tmp_path / "light.json")
         assert uncast.angular_error(fixed.pixels[0, 0], [1, 1, 1]) < 0.01
@@ -187,7 +213,9 @@ def test_estimate_prints_data(run, photo, tmp_path, monkeypatch):
     status, text, _ = run("estimate", "photo.jpg", "missing.jpg", "--json")
     assert status == 1 and json.loads(text) == [{"file": "photo.jpg", **light.summary()}]
     rows = list(csv.DictReader(io.StringIO(run("estimate", ".", "--csv")[1])))
-    assert [row["file"] for row in rows] == ["'=cmd().jpg", "photo.jpg"] and int(rows[1]["kelvin"]) == round(light.kelvin)
+    assert [row["file"] for row in rows] == ["'=cmd().jpg", "photo.jpg"] and int(rows[1]["kelvin"]) == round(
+        light.kelvin
+    )
     assert f"{light.rgb[0]:.4f}" in run("estimate", "photo.jpg")[1]
     for _ in range(2):
         assert run("estimate", "photo.jpg", "--local", "--map", "map.png")[0] == 0
@@ -199,10 +227,15 @@ def test_sidecars_are_updated_not_replaced(run, files, tmp_path, exiftool):
     raw = shutil.copy(files / "raw/RAW_CANON_G2.CRW", tmp_path / "a.CRW")
     (light,) = json.loads(run("estimate", raw, "--xmp", "--json")[1])
     assert exiftool(tmp_path / "a.xmp")["XMP-crs:ColorTemperature"] == light["kelvin"]
-    subprocess.run(["exiftool", "-q", "-overwrite_original", "-Rating=4", "-Title=Æ<&", "-crs:Tint=99", tmp_path / "a.xmp"], check=True)
+    subprocess.run(
+        ["exiftool", "-q", "-overwrite_original", "-Rating=4", "-Title=Æ<&", "-crs:Tint=99", tmp_path / "a.xmp"],
+        check=True,
+    )
     run("estimate", raw, "--xmp")
     tags = exiftool(tmp_path / "a.xmp")
-    assert (tags["XMP-xmp:Rating"], tags["XMP-dc:Title"]) == (4, "Æ<&") and abs(int(tags["XMP-crs:Tint"]) - light["tint"]) < 1
+    assert (tags["XMP-xmp:Rating"], tags["XMP-dc:Title"]) == (4, "Æ<&") and abs(
+        int(tags["XMP-crs:Tint"]) - light["tint"]
+    ) < 1
     (tmp_path / "a.xmp").write_text("<broken")
     assert run("estimate", raw, "--xmp")[0] == 1 and (tmp_path / "a.xmp").read_text() == "<broken"
 
@@ -215,7 +248,11 @@ def test_an_interrupted_run_leaves_whole_photos_and_resumes(run, photo, tmp_path
     for index in range(60):
         os.link(photo, source / f"{index}.jpg")
     original = photo.read_bytes()
-    process = subprocess.Popen([*COMMAND, "correct", source, "-o", out], stderr=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler))
+    process = subprocess.Popen(
+        [*COMMAND, "correct", source, "-o", out],
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    )
     while len(list(out.glob("*.jpg"))) < 2 and process.poll() is None:
         time.sleep(0.002)
     process.send_signal(how)
@@ -229,7 +266,12 @@ def test_a_full_disk_leaves_nothing_half_written(photo, tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
 
     for suffix in (".jpg", ".png", ".tif"):
-        result = subprocess.run([*COMMAND, "correct", photo, "-o", tmp_path / f"out{suffix}"], capture_output=True, text=True, preexec_fn=limit)
+        result = subprocess.run(
+            [*COMMAND, "correct", photo, "-o", tmp_path / f"out{suffix}"],
+            capture_output=True,
+            text=True,
+            preexec_fn=limit,
+        )
         assert result.returncode == 1 and f"out{suffix}" in result.stderr and len(result.stderr.splitlines()) == 1
     assert [path.name for path in tmp_path.iterdir()] == ["photo.jpg"]
 

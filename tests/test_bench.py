@@ -13,14 +13,24 @@ def bench(run, tmp_path):
     def call(*arguments):
         status, _, errors = run("bench", *arguments, "-o", tmp_path / "out")
         assert status == 0, errors
-        return {(row["method"], row["measure"]): row for row in json.loads((tmp_path / "out/report.json").read_text())["results"]}
+        return {
+            (row["method"], row["measure"]): row
+            for row in json.loads((tmp_path / "out/report.json").read_text())["results"]
+        }
 
     return call
 
 
 def test_statistics():
     figures = statistics.describe(np.array([8.0, 1, 2, 3, 4, 5, 6, 19]))
-    assert [figures[name] for name in ("mean", "median", "trimean", "best 25%", "worst 25%", "max")] == [6, 4.5, 4.5625, 1.5, 13.5, 19]
+    assert [figures[name] for name in ("mean", "median", "trimean", "best 25%", "worst 25%", "max")] == [
+        6,
+        4.5,
+        4.5625,
+        1.5,
+        13.5,
+        19,
+    ]
 
 
 def test_intervals_count_scenes_not_images():
@@ -63,7 +73,10 @@ def test_cross_validation_keeps_its_folds_and_flags_seen_data(bench, dataset, tm
     model = str(next(iter(models)))
     rows = bench(dataset, "--recipe", name, "--leave-out", "camera", "-m", model)
     assert len(models) == 2 and all(path.stat().st_mtime_ns == time for path, time in models.items())
-    assert rows[model, "angle"]["trained_on"] == 6 and "trained on 6 of these 12" in (tmp_path / "out/report.html").read_text()
+    assert (
+        rows[model, "angle"]["trained_on"] == 6
+        and "trained on 6 of these 12" in (tmp_path / "out/report.html").read_text()
+    )
 
 
 def test_names_stay_text_in_reports(bench, dataset, tmp_path):

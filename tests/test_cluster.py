@@ -16,8 +16,14 @@ from distributed import Client
 def cluster(tmp_path_factory):
     folder = tmp_path_factory.mktemp("dask")
     common = ["--host", "127.0.0.1", "--no-dashboard", "--scheduler-file", folder / "scheduler.json"]
-    commands = [["scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0"], *[["worker", "--nthreads", "1", "--no-nanny", "--dashboard-address", "127.0.0.1:0"]] * 2]
-    processes = [subprocess.Popen([sys.executable, "-m", "dask", *command, *common], cwd=folder, stderr=subprocess.DEVNULL) for command in commands]
+    commands = [
+        ["scheduler", "--port", "0", "--dashboard-address", "127.0.0.1:0"],
+        *[["worker", "--nthreads", "1", "--no-nanny", "--dashboard-address", "127.0.0.1:0"]] * 2,
+    ]
+    processes = [
+        subprocess.Popen([sys.executable, "-m", "dask", *command, *common], cwd=folder, stderr=subprocess.DEVNULL)
+        for command in commands
+    ]
     try:
         with Client(scheduler_file=folder / "scheduler.json", set_as_default=False) as client:
             client.wait_for_workers(2, timeout=90)
@@ -31,11 +37,28 @@ def cluster(tmp_path_factory):
 
 def test_estimates_and_folds_equal_the_local_ones(cluster, dataset, run, monkeypatch):
     monkeypatch.chdir(dataset)
-    local, remote = (json.loads(run("estimate", "images", "--json", *where)[1]) for where in ([], ["--cluster", cluster[0]]))
+    local, remote = (
+        json.loads(run("estimate", "images", "--json", *where)[1]) for where in ([], ["--cluster", cluster[0]])
+    )
     assert [row["rgb"] for row in remote] == [row["rgb"] for row in local] and len(local) == 12
     means = []
     for name, where in (("here", []), ("there", ["--cluster", cluster[0]])):
-        assert run("bench", ".", "-m", "pca", "--recipe", "bianco:size=64,steps=3", "--leave-out", "camera", "-o", name, *where)[0] == 0
+        assert (
+            run(
+                "bench",
+                ".",
+                "-m",
+                "pca",
+                "--recipe",
+                "bianco:size=64,steps=3",
+                "--leave-out",
+                "camera",
+                "-o",
+                name,
+                *where,
+            )[0]
+            == 0
+        )
         means.append([row["mean"] for row in json.loads((dataset / name / "report.json").read_text())["results"]])
     assert means[1] == pytest.approx(means[0], abs=0.01)
 

@@ -78,7 +78,9 @@ def test_a_map_is_divided_out_where_it_lies():
 
 def test_strength_and_warmth():
     grey = np.full((1, 1, 3), 0.3)
-    assert uncast.angular_error(uncast.correct(grey * WARM, WARM, encoding="linear", strength=0.5)[0, 0], WARM**0.5) < 0.01
+    assert (
+        uncast.angular_error(uncast.correct(grey * WARM, WARM, encoding="linear", strength=0.5)[0, 0], WARM**0.5) < 0.01
+    )
     kelvin, _ = temperature.kelvin_and_tint(uncast.correct(grey, "none", encoding="linear", warmth=40)[0, 0])
     assert 1e6 / kelvin - 1e6 / 6504 == pytest.approx(40, abs=1)
 

@@ -80,12 +80,15 @@ def test_a_bad_label_names_its_row(dataset, row, message):
 
 def test_a_folder_without_labels_is_not_guessed_at(dataset):
     (dataset / "labels.csv").unlink()
-    with pytest.raises(uncast.UncastError, match="no labels.csv"):
+    with pytest.raises(uncast.UncastError, match="has no labels"):
         datasets.load(dataset)
 
 
 def test_choosing_and_holding_out(dataset):
-    assert {(s.fold, s.camera) for s in datasets.load(f"{dataset}:folds=1+2,cameras=cam0")} == {("1", "cam0"), ("2", "cam0")}
+    assert {(s.fold, s.camera) for s in datasets.load(f"{dataset}:folds=1+2,cameras=cam0")} == {
+        ("1", "cam0"),
+        ("2", "cam0"),
+    }
     training, test = hold_out(datasets.load(dataset), 0.25)
     assert len(training) + len(test) == 12 and 2 <= len(test) <= 4
 
@@ -125,7 +128,10 @@ def test_simplecube(shared, tmp_path):
         real = shared / "layouts/simplecube" / part
         shutil.copytree(real / "PNG", tmp_path / part / "PNG")
         name = next((real / "PNG").iterdir()).stem
-        text(tmp_path / part / "gt.csv", "".join(line for line in (real / "gt.csv").open() if line.startswith(("image", name))))
+        text(
+            tmp_path / part / "gt.csv",
+            "".join(line for line in (real / "gt.csv").open() if line.startswith(("image", name))),
+        )
     samples = datasets.load(tmp_path)
     assert [s.fold for s in samples] == ["test", "train"]
     for sample in samples:
@@ -186,7 +192,9 @@ def test_lsmi(tmp_path):
     picture(tmp_path / "b/sony_512/val/Place3_12.tiff")
     np.save(tmp_path / "b/sony_512/val/Place3_12_illum.npy", weights @ [place["Light1"], place["Light2"]])
     for (sample,) in map(datasets.load, (tmp_path / "a", tmp_path / "b")):
-        assert (sample.fold, sample.camera, sample.scene) == ("val", "sony", "Place3") and not sample.light().weights[0].any()
+        assert (sample.fold, sample.camera, sample.scene) == ("val", "sony", "Place3") and not sample.light().weights[
+            0
+        ].any()
         assert uncast.angular_error(sample.light().rgb, [0.7, 1, 0.5]) < 1e-3
         assert_grey_world_finds_the_light(sample)
 

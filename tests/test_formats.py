@@ -1,6 +1,7 @@
 """Every file comes back whole."""
 
 import io
+import re
 import struct
 import zlib
 from dataclasses import replace
@@ -24,9 +25,14 @@ from uncast.io.boxes import Container
 
 REFUSED = {"cmyk": "CMYK", "Lab": "Lab", "hdr_rec2020": "PQ", "hdr_p3": "PQ", "pruned": "LibRaw"}
 SUFFIXES = [".jpg", ".png", ".tif", ".webp", ".avif", ".heic"]
-PHOTOS = shared_files(*(f"{folder}/*" for folder in "camera-jpeg jpeg-variants orientation png tiff webp avif heic".split()))
-LAYOUT = "Offset Length ByteCount Start Thumbnail PreviewImage MPImage2 RowsPerStrip Compression Predictor YCbCr JPEGTables"
-LAYOUT += " ReferenceBlackWhite Photometric PlanarConfiguration SampleFormat FillOrder ColorMap BitsPerSample Warning SampleValue"
+FOLDERS = ["camera-jpeg", "jpeg-variants", "orientation", "png", "tiff", "webp", "avif", "heic"]
+PHOTOS = shared_files(*(f"{folder}/*" for folder in FOLDERS))
+# Tags about the file, or about how its pixels are stored.
+LAYOUT = re.compile(
+    "^(SourceFile|System|File:|RIFF|QuickTime)|(Offsets?|Length|ByteCounts|Start|Warning)$|Thumbnail|PreviewImage"
+    "|MPImage2|RowsPerStrip|Compression|Predictor|YCbCr|JPEGTables|ReferenceBlackWhite|Photometric|PlanarConfig"
+    "|SampleFormat|FillOrder|ColorMap|BitsPerSample|SampleValue"
+)
 
 
 def corrected(source, target, method=WARM):
@@ -56,7 +62,7 @@ def test_files_keep_their_shape_and_metadata(name, files, tmp_path, exiftool):
         assert difference(new.pixels[seen], wanted.pixels[seen]).mean() < 0.02 * old.levels.white
     old_tags, new_tags = exiftool(source), exiftool(target)
     for tag, value in old_tags.items():
-        if not tag.startswith(("SourceFile", "System", "File:", "RIFF", "QuickTime")) and not any(w in tag for w in LAYOUT.split()):
+        if not LAYOUT.search(tag):
             assert new_tags.get(tag) == value, tag
 
 
@@ -76,7 +82,10 @@ def test_pngsuite(files, tmp_path):
             assert np.array_equal(uncast.read(path).pixels, PIL.Image.open(path).convert("RGB")), path.name
 
 
-@pytest.mark.parametrize("name", ["tiff_16bit_RGB.tiff", "tiff_strip_planar_16bit_RGB.tiff", "shapes_lzw_palette.tif", "tiff_16bit_RGBa.tiff"])
+@pytest.mark.parametrize(
+    "name",
+    ["tiff_16bit_RGB.tiff", "tiff_strip_planar_16bit_RGB.tiff", "shapes_lzw_palette.tif", "tiff_16bit_RGBa.tiff"],
+)
 def test_tiff_pixels_agree_with_libtiff(name, files):
     image = uncast.read(files / "tiff" / name)
     seen = slice(None) if image.alpha is None else image.alpha > 30000
@@ -88,7 +97,9 @@ def test_tiff_pixels_agree_with_libtiff(name, files):
 def test_jpeg_keeps_its_tables(name, files, tmp_path):
     corrected(files / name, tmp_path / "out.jpg")
     old, new = PIL.Image.open(files / name), PIL.Image.open(tmp_path / "out.jpg")
-    assert {tuple(table) for table in new.quantization.values()} == {tuple(table) for table in old.quantization.values()}
+    assert {tuple(table) for table in new.quantization.values()} == {
+        tuple(table) for table in old.quantization.values()
+    }
     assert PIL.JpegImagePlugin.get_sampling(new) == max(0, PIL.JpegImagePlugin.get_sampling(old))
     assert new.info.get("progressive") == old.info.get("progressive")
 
@@ -107,7 +118,10 @@ def test_thumbnails_lose_the_cast(tag, files, tmp_path, exiftool):
 
 def test_a_preview_after_the_picture_is_redrawn(files, tmp_path, exiftool):
     data = bytearray((files / "camera-jpeg/Olympus_PEN_E-P3.jpg").read_bytes())
-    preview, note = imagecodecs.jpeg8_encode(np.full((60, 80, 3), [250, 0, 0], np.uint8)).ljust(9000, b"\0"), data.index(b"OLYMPUS\0II")
+    preview, note = (
+        imagecodecs.jpeg8_encode(np.full((60, 80, 3), [250, 0, 0], np.uint8)).ljust(9000, b"\0"),
+        data.index(b"OLYMPUS\0II"),
+    )
     for code, value in ((0x100, 1), (0x101, len(data) - note), (0x102, len(preview))):
         struct.pack_into("<I", data, data.index(struct.pack("<HHI", code, 4, 1), note) + 8, value)
     (tmp_path / "in.jpg").write_bytes(data + preview)
@@ -130,7 +144,9 @@ def test_heif_gain_maps_survive(name, files, tmp_path):
     corrected(files / name, tmp_path / name)
     old, new = (Container.parse((folder / name).read_bytes()) for folder in (files, tmp_path))
     picture = {old.primary, *old.items[old.primary].references.get(b"dimg", ())}
-    others = [n for n, item in old.items.items() if n not in picture and not item.references.keys() & {b"thmb", b"cdsc"}]
+    others = [
+        n for n, item in old.items.items() if n not in picture and not item.references.keys() & {b"thmb", b"cdsc"}
+    ]
     assert any(old.items[n].kind in (b"hvc1", b"av01") for n in others)
     assert all(new.items[n] == old.items[n] for n in others)
 
@@ -145,7 +161,9 @@ def test_photos_stay_the_same_way_up(name, files, tmp_path):
 
     image, expected = uncast.read(files / name), shown(files / name)
     assert difference(upright(image.pixels, image.metadata.orientation), expected).mean() < 1.5
-    for suffix in SUFFIXES if "Portrait_5" in name else [".jpg"] if "arrow" in name else [name[name.rindex(".") :], ".png"]:
+    for suffix in (
+        SUFFIXES if "Portrait_5" in name else [".jpg"] if "arrow" in name else [name[name.rindex(".") :], ".png"]
+    ):
         uncast.write(image, tmp_path / f"out{suffix}")
         assert difference(shown(tmp_path / f"out{suffix}"), expected).mean() < 6, suffix
 
@@ -170,7 +188,9 @@ def test_a_maker_note_with_file_offsets_survives_in_tiff(files, tmp_path, exifto
 def test_iptc_goes_there_and_back(suffix, files, tmp_path, exiftool):
     corrected(source := files / "jpeg-variants/iptc.jpg", tmp_path / f"a{suffix}")
     corrected(tmp_path / f"a{suffix}", tmp_path / "b.jpg")
-    old, new = ({k: v for k, v in exiftool(path).items() if k.startswith("IPTC")} for path in (source, tmp_path / "b.jpg"))
+    old, new = (
+        {k: v for k, v in exiftool(path).items() if k.startswith("IPTC")} for path in (source, tmp_path / "b.jpg")
+    )
     assert new == old != {}
 
 
@@ -179,7 +199,9 @@ def test_animations_keep_their_frames(suffix, warm, tmp_path):
     frames = [PIL.Image.fromarray(warm[:64, start : start + 64]) for start in (0, 100, 200)]
     frames[0].save(source := tmp_path / f"a{suffix}", save_all=True, append_images=frames[1:], duration=[40, 80, 120])
     corrected(source, tmp_path / f"b{suffix}")
-    for old, frame, duration in zip(frames, PIL.ImageSequence.Iterator(PIL.Image.open(tmp_path / f"b{suffix}")), (40, 80, 120), strict=True):
+    for old, frame, duration in zip(
+        frames, PIL.ImageSequence.Iterator(PIL.Image.open(tmp_path / f"b{suffix}")), (40, 80, 120), strict=True
+    ):
         assert difference(frame.convert("RGB"), uncast.correct(old, WARM)).mean() < 8
         assert frame.info["duration"] == duration
 

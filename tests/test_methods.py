@@ -62,7 +62,11 @@ class TestEveryMethod:
 def test_the_formula_gives_the_classic_methods():
     pixels = scene() * SENSOR
     flat = pixels.reshape(-1, 3).astype(float)
-    expected = {"gray-world": flat.mean(0), "white_patch": flat.max(0), "shades-of-grey:p=3": (flat**3).mean(0) ** (1 / 3)}
+    expected = {
+        "gray-world": flat.mean(0),
+        "white_patch": flat.max(0),
+        "shades-of-grey:p=3": (flat**3).mean(0) ** (1 / 3),
+    }
     for method, rgb in expected.items():
         assert uncast.angular_error(uncast.estimate(pixels, method, encoding="raw"), rgb) < 1e-3
     assert uncast.angular_error(uncast.estimate(pixels, "shades-of-grey", encoding="raw", p=1), flat.mean(0)) < 1e-3
@@ -129,7 +133,16 @@ def test_a_shared_light_ignores_an_odd_photo():
     assert uncast.angular_error(uncast.estimate_shared(photos, "grey-world", encoding="raw"), SENSOR) < 0.7
 
 
-@pytest.mark.parametrize(("method", "message"), [("grey-wrld", "did you mean grey-world"), ("pca:p=2", "unknown option"), ("auto:p=2", "no parameter"), ("grey-edge:p=0", "at least 1"), ("as-shot", "RAW")])
+@pytest.mark.parametrize(
+    ("method", "message"),
+    [
+        ("grey-wrld", "did you mean grey-world"),
+        ("pca:p=2", "unknown option"),
+        ("auto:p=2", "no parameter"),
+        ("grey-edge:p=0", "at least 1"),
+        ("as-shot", "RAW"),
+    ],
+)
 def test_bad_methods_are_explained(method, message, warm):
     with pytest.raises(uncast.UncastError, match=message):
         uncast.estimate(warm, method)
@@ -140,7 +153,12 @@ def test_bad_model_files_are_explained(tmp_path, warm):
     foreign, newer = onnx.load_from_string(good), onnx.load_from_string(good)
     foreign.ClearField("metadata_props")
     newer.metadata_props[0].value = json.dumps({"format": 99})
-    cases = {"damaged": good[:5000], "not a model": b"", "no model card": foreign.SerializeToString(), "newer": newer.SerializeToString()}
+    cases = {
+        "damaged": good[:5000],
+        "not a model": b"",
+        "no model card": foreign.SerializeToString(),
+        "newer": newer.SerializeToString(),
+    }
     for index, (message, data) in enumerate(cases.items()):
         (path := tmp_path / f"{index}.onnx").write_bytes(data)
         with pytest.raises(uncast.UncastError, match=f"{index}.onnx.*{message}"):

@@ -28,8 +28,13 @@ def backbones(tmp_path_factory):
     """Random weights in the layouts of the ONNX model zoo's GoogLeNet and of torchvision's SqueezeNet."""
     folder = tmp_path_factory.mktemp("backbones")
     state = GoogLeNet().layers.state_dict()
-    tensors = [onnx.numpy_helper.from_array(v.numpy(), k.replace(".weight", "_w_0").replace(".bias", "_b_0")) for k, v in state.items()]
-    onnx.save(onnx.helper.make_model(onnx.helper.make_graph([], "googlenet", [], [], tensors)), folder / "googlenet-12.onnx")
+    tensors = [
+        onnx.numpy_helper.from_array(v.numpy(), k.replace(".weight", "_w_0").replace(".bias", "_b_0"))
+        for k, v in state.items()
+    ]
+    onnx.save(
+        onnx.helper.make_model(onnx.helper.make_graph([], "googlenet", [], [], tensors)), folder / "googlenet-12.onnx"
+    )
     torch.save(torchvision.models.squeezenet1_1().state_dict(), folder / "squeezenet1_1-b8a52dc0.pth")
     return folder
 
@@ -70,7 +75,9 @@ def test_mem_has_the_papers_shape_and_given_weights(backbones):
     network = networks.build(settings, False)
     assert sum(p.numel() for p in network.parameters()) == 1_705_219 and settings.shape == (216, 325)
     assert network(torch.rand(1, 216, 325, 3)).light.shape == (1, 6, 10, 3)
-    assert torch.equal(network.features[0].weight, pretrained.tensors(next(backbones.glob("*.pth")))["features.0.weight"])
+    assert torch.equal(
+        network.features[0].weight, pretrained.tensors(next(backbones.glob("*.pth")))["features.0.weight"]
+    )
 
 
 def test_weights_are_never_random_by_accident(backbones, monkeypatch):
@@ -79,19 +86,28 @@ def test_weights_are_never_random_by_accident(backbones, monkeypatch):
 
     monkeypatch.setattr(torchvision.models._api, "load_state_dict_from_url", offline)
     wrong = next(backbones.glob("*.pth"))
-    for name, message in {"googlenet": "model zoo", "fc4": "could not fetch", f"googlenet:weights={wrong}": "another network"}.items():
+    for name, message in {
+        "googlenet": "model zoo",
+        "fc4": "could not fetch",
+        f"googlenet:weights={wrong}": "another network",
+    }.items():
         with pytest.raises(uncast.UncastError, match=message):
             networks.build(recipe.load(name), False)
 
 
-@pytest.mark.parametrize("name", ["googlenet:size=64", "fc4:size=64", "mem:size=72", "bianco:size=64", "raw-local", "photo-local"])
+@pytest.mark.parametrize(
+    "name", ["googlenet:size=64", "fc4:size=64", "mem:size=72", "bianco:size=64", "raw-local", "photo-local"]
+)
 def test_every_network_trains_and_exports(name, backbones, dataset, run, tmp_path):
     options = f"{name}{',' if ':' in name else ':'}batch=4"
     assert run("train", options, dataset, "-o", tmp_path / "m.onnx", "--steps", 2, "--weights", backbones)[0] == 0
     model = Model(tmp_path / "m.onnx")
     light = uncast.estimate(dataset / "images/0.png", model, encoding="srgb" if "photo" in name else "raw")
     assert light.is_global == ("mem" not in name and "local" not in name)
-    assert str(tmp_path.parent).encode() not in (data := (tmp_path / "m.onnx").read_bytes()) and b"site-packages" not in data
+    assert (
+        str(tmp_path.parent).encode() not in (data := (tmp_path / "m.onnx").read_bytes())
+        and b"site-packages" not in data
+    )
 
 
 def test_a_timm_backbone(dataset, run, tmp_path):
@@ -164,9 +180,15 @@ def test_simulated_grey_has_the_colour_of_its_label(name, tolerance):
 def test_calibration_helps_an_odd_camera(run, tmp_path, monkeypatch):
     folder = write_dataset(tmp_path / "set", 18)
     rows = [line.split(",") for line in (folder / "labels.csv").read_text().splitlines()[1:]]
-    (folder / "labels.csv").write_text("file,r,g,b\n" + "".join(f"{f},{float(r) * 1.25},{g},{b}\n" for f, r, g, b, *_ in rows))
+    (folder / "labels.csv").write_text(
+        "file,r,g,b\n" + "".join(f"{f},{float(r) * 1.25},{g},{b}\n" for f, r, g, b, *_ in rows)
+    )
     real = recipe.load
     monkeypatch.setattr(recipe, "load", lambda name: real(f"{name}:steps=40,batch=8" if name == "calibrate" else name))
     status, text, _ = run("calibrate", folder, "-o", tmp_path / "mine.onnx")
     scores = json.loads(run("list", tmp_path / "mine.onnx")[1])["scores"]
-    assert status == 0 and "before" in text and scores["three folds, after"]["mean"] < 0.7 * scores["three folds, before"]["mean"]
+    assert (
+        status == 0
+        and "before" in text
+        and scores["three folds, after"]["mean"] < 0.7 * scores["three folds, before"]["mean"]
+    )

@@ -28,7 +28,11 @@ def write_clip(path, frames, codec="libx264", layout="yuv420p", **tags):
             setattr(stream.codec_context, name, value)
         for index, pixels in enumerate(frames):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels))
-            frame = frame.reformat(format=layout, dst_colorspace={1: "ITU709", 6: "ITU601"}[tags["colorspace"]], dst_color_range=tags["color_range"])
+            frame = frame.reformat(
+                format=layout,
+                dst_colorspace={1: "ITU709", 6: "ITU601"}[tags["colorspace"]],
+                dst_color_range=tags["color_range"],
+            )
             frame.pts, frame.time_base = index + index // 3, Fraction(1, 25)
             file.mux(stream.encode(frame))
         file.mux(stream.encode())
@@ -79,7 +83,10 @@ def test_a_locked_light_holds(two_shots):
 def test_clips_keep_their_format_and_match_stills(run, warm, tmp_path, name, codec, layout, tags):
     source = write_clip(tmp_path / name, pan(warm, 7), codec, layout, **tags)
     uncast.save_light(uncast.Illuminant(WARM), tmp_path / "light.json")
-    assert run("correct", source, "-o", tmp_path / f"out-{name}", "--light", tmp_path / "light.json", "--quality", 100)[0] == 0
+    assert (
+        run("correct", source, "-o", tmp_path / f"out-{name}", "--light", tmp_path / "light.json", "--quality", 100)[0]
+        == 0
+    )
     for old, new in zip(decoded(source), decoded(tmp_path / f"out-{name}"), strict=True):
         for field in ("time", "colorspace", "color_range", "color_primaries", "color_trc"):
             assert getattr(new, field) == getattr(old, field), field
@@ -92,14 +99,20 @@ def test_options_work_on_clips(run, two_shots, balanced, tmp_path, option):
     source = write_clip(tmp_path / "a.mp4", two_shots[32:48])
     assert run("correct", source, "-o", tmp_path / "b.mp4", option)[0] == 0
     frames, truth = decoded(tmp_path / "b.mp4"), pan(balanced)[32]
-    assert len(frames) == 16 and difference(rgb(frames[0]), truth).mean() < 0.6 * difference(two_shots[32], truth).mean()
+    assert (
+        len(frames) == 16 and difference(rgb(frames[0]), truth).mean() < 0.6 * difference(two_shots[32], truth).mean()
+    )
 
 
 def test_sound_time_rotation_and_place_are_kept(run, files, tmp_path):
     def facts(path):
         with av.open(path) as file:
             sound = [(bytes(p), p.pts * p.time_base) for p in file.demux(audio=0) if p.size]
-            return sound, file.metadata["com.apple.quicktime.location.ISO6709"], [(f.time, f.rotation) for f in decoded(path)]
+            return (
+                sound,
+                file.metadata["com.apple.quicktime.location.ISO6709"],
+                [(f.time, f.rotation) for f in decoded(path)],
+            )
 
     assert run("correct", files / "video/with-gps.mov", "-o", tmp_path / "out.mov")[0] == 0
     assert facts(tmp_path / "out.mov") == facts(files / "video/with-gps.mov")
@@ -114,4 +127,8 @@ def test_bad_clips_leave_no_output(run, two_shots, tmp_path):
     (tmp_path / "list.mp4").write_text("ffconcat version 1.0\nfile PQ.mp4\n")
     status, _, errors = run("correct", tmp_path, "-o", tmp_path / "out")
     assert status == 1 and "5 failed" in errors and not list(tmp_path.glob("out/*"))
-    assert "PQ.mp4: the HDR curve PQ" in errors and "HLG.mp4: the HDR curve HLG" in errors and "list.mp4: damaged" in errors
+    assert (
+        "PQ.mp4: the HDR curve PQ" in errors
+        and "HLG.mp4: the HDR curve HLG" in errors
+        and "list.mp4: damaged" in errors
+    )

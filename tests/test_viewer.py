@@ -28,7 +28,9 @@ def folder(tmp_path, photo):
 
 @pytest.fixture
 def address(folder):
-    with subprocess.Popen([sys.executable, "-m", "uncast", "view", folder, "--no-browser"], stdout=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(
+        [sys.executable, "-m", "uncast", "view", folder, "--no-browser"], stdout=subprocess.PIPE, text=True
+    ) as server:
         yield server.stdout.readline().strip()
         server.terminate()
 
@@ -74,7 +76,9 @@ def test_the_page(address, folder, photo, run, tmp_path):
         expect(page.locator("#name")).to_have_text(f"album / {ODD_NAME}")
         expect(page.locator("#strip img")).to_have_count(2)
         page.keyboard.press("ArrowRight")
-        expect(page.locator("#kelvin")).to_have_text(f"{json.loads(run('estimate', photo, '--json')[1])[0]['kelvin']} K")
+        expect(page.locator("#kelvin")).to_have_text(
+            f"{json.loads(run('estimate', photo, '--json')[1])[0]['kelvin']} K"
+        )
 
         def export(*options):
             with page.expect_response("**/export?*"):

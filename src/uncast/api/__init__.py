@@ -91,7 +91,9 @@ def shared(lights: list[Illuminant]) -> Illuminant:
     if not lights:
         raise UncastError("there are no photos to take a shared light from")
     if len({(light.encoding == "raw", light.to_srgb is None) for light in lights}) > 1:
-        raise UncastError("RAW and finished photos, or known and unknown sensors, cannot share one light; run each kind")
+        raise UncastError(
+            "RAW and finished photos, or known and unknown sensors, cannot share one light; run each kind"
+        )
     return consensus(lights)
 
 

@@ -17,7 +17,11 @@ def _converted(place: str, kind: str) -> str:
     path = PurePath(place)
     suffix = path.suffix.lower()
     wanted = "" if suffix in VIDEO_SUFFIXES else kind or ("tiff" if suffix in RAW_SUFFIXES else "")
-    return str(path.with_suffix(FORMATS[wanted].suffixes[0])) if wanted and suffix not in FORMATS[wanted].suffixes else place
+    return (
+        str(path.with_suffix(FORMATS[wanted].suffixes[0]))
+        if wanted and suffix not in FORMATS[wanted].suffixes
+        else place
+    )
 
 
 def output_names(places: Mapping[str, str], kind: str = "") -> dict[str, str]:

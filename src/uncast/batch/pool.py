@@ -49,10 +49,14 @@ class Pool:
         try:
             while True:
                 room = self.window - len(flying)
-                flying += ((item, self.executor.submit(_attempt, work, item, self.share)) for item in islice(waiting, room))
+                flying += (
+                    (item, self.executor.submit(_attempt, work, item, self.share)) for item in islice(waiting, room)
+                )
                 if not flying:
                     return
-                done = wait([future for _, future in islice(flying, 1 if ordered else None)], None, FIRST_COMPLETED).done
+                done = wait(
+                    [future for _, future in islice(flying, 1 if ordered else None)], None, FIRST_COMPLETED
+                ).done
                 for item, future in [entry for entry in flying if entry[1] in done]:
                     flying = deque(entry for entry in flying if entry[1] is not future)
                     error = future.exception()

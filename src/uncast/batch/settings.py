@@ -48,7 +48,9 @@ class Settings:
 
     def _model_file(self) -> Path | None:
         is_name = not isinstance(self.method, str) or registry.known_name(spec.split(self.method)[0])
-        return None if is_name or shipped.model_path(str(self.method)).parent == shipped.FOLDER else Path(str(self.method))
+        return (
+            None if is_name or shipped.model_path(str(self.method)).parent == shipped.FOLDER else Path(str(self.method))
+        )
 
     @property
     def estimating(self) -> dict[str, Any]:

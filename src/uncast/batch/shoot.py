@@ -50,10 +50,16 @@ def identity(path: str | Path) -> tuple[int, int] | None:
     return stat.st_dev, stat.st_ino
 
 
-def correct_all(found: Found, destination: Destination, settings: Settings, pool: Pool, progress: Callable[[str, int, int], None] | None = None) -> Iterator[Outcome]:
+def correct_all(
+    found: Found,
+    destination: Destination,
+    settings: Settings,
+    pool: Pool,
+    progress: Callable[[str, int, int], None] | None = None,
+) -> Iterator[Outcome]:
     """An outcome for each file, as it is finished. `progress` hears of a video's frames."""
     names = output_names(found.files, destination.kind)
-    inputs = {identity(source) for source in [*names, *filter(None, [settings.mask])]} - {None}
+    inputs = {*map(identity, names), settings.mask and identity(settings.mask)} - {None}
     ledger, fingerprint = destination.ledger(), settings.fingerprint()
     leftovers = lru_cache(64)(_leftovers)
 

@@ -34,7 +34,9 @@ def find(sources: Sequence[Path], suffixes: Collection[str], output: Path | None
     return found
 
 
-def _walk(folder: Path, place: str, suffixes: Collection[str], output: Path | None, found: Found, visited: set[str]) -> None:
+def _walk(
+    folder: Path, place: str, suffixes: Collection[str], output: Path | None, found: Found, visited: set[str]
+) -> None:
     if (real := os.path.realpath(folder)) in visited:
         return
     visited.add(real)

@@ -46,12 +46,22 @@ def write(stem: Path, title: str, results: Results, rows: Sequence[dict[str, Any
 
 def _csv(results: Results) -> str:
     measures = statistics.measures(results)
-    lines: list[list[object]] = [["method", "file", "camera", "scene", "fold", "r", "g", "b", "confidence", "trained_on", *measures]]
+    lines: list[list[object]] = [
+        ["method", "file", "camera", "scene", "fold", "r", "g", "b", "confidence", "trained_on", *measures]
+    ]
     for method, scores in results.items():
         for score in scores:
             sample, light = score.sample, score.light
             about = [method, str(sample.path), sample.camera, sample.scene, sample.fold]
-            lines.append([*about, *light.rgb.round(6).tolist(), light.confidence, int(score.trained_on), *map(score.errors.get, measures)])
+            lines.append(
+                [
+                    *about,
+                    *light.rgb.round(6).tolist(),
+                    light.confidence,
+                    int(score.trained_on),
+                    *map(score.errors.get, measures),
+                ]
+            )
     return "".join(map(spreadsheet.line, lines))
 
 
@@ -75,7 +85,9 @@ def _page(title: str, results: Results, rows: Sequence[dict[str, Any]]) -> str:
         ranked = sorted(scores, key=lambda score: next(iter(score.errors.values())))
         chosen = ranked if len(ranked) <= 2 * SHOWN else ranked[:SHOWN] + ranked[-SHOWN:]
         parts.append(f"<h2>{escape(method)}: best and worst</h2>")
-        parts.append(_table(["image", "error", "input", "estimated light", "result", "truth"], list(map(_example, chosen))))
+        parts.append(
+            _table(["image", "error", "input", "estimated light", "result", "truth"], list(map(_example, chosen)))
+        )
     return "\n".join(parts)
 
 
@@ -92,7 +104,8 @@ def _curves(results: Results, measure: str) -> str:
     for index, (method, values) in enumerate(errors.items()):
         shares = np.searchsorted(np.sort(values), np.linspace(0, top, 251), "right") / len(values)
         points = " ".join(f"{40 + 2 * i},{260 - 250 * share:.1f}" for i, share in enumerate(shares))
-        pen = f'stroke="{COLOURS[index % 7]}" stroke-width="2" stroke-dasharray="{("none", "6 3", "2 2")[index // 7 % 3]}"'
+        dashes = ("none", "6 3", "2 2")[index // len(COLOURS) % 3]
+        pen = f'stroke="{COLOURS[index % len(COLOURS)]}" stroke-width="2" stroke-dasharray="{dashes}"'
         parts.append(f'<polyline points="{points}" fill="none" {pen}/><path d="M556 {16 + 16 * index}h22" {pen}/>')
         parts.append(f'<text x="584" y="{20 + 16 * index}">{escape(method)}</text>')
     return f'<svg viewBox="0 0 900 {max(300, 20 + 16 * len(errors))}" role="img">{"".join(parts)}</svg>'
@@ -100,7 +113,9 @@ def _curves(results: Results, measure: str) -> str:
 
 def _example(score: Score) -> list[str]:
     sample, image = score.sample, _thinned(score.sample.image())
-    truth = _thinned(io.read(sample.reference)) if sample.reference else correction.apply(image, sample.light() or NEUTRAL)
+    truth = (
+        _thinned(io.read(sample.reference)) if sample.reference else correction.apply(image, sample.light() or NEUTRAL)
+    )
     height, width = image.pixels.shape[:2]
     pictures = [image, lights.picture(score.light, height, width), correction.apply(image, score.light), truth]
     return [escape(sample.path.name), f"{next(iter(score.errors.values())):.2f}", *map(_img, pictures)]

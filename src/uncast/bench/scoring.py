@@ -65,7 +65,9 @@ def _picture_errors(result: Image, truth: Image) -> dict[str, float]:
 
     def measure(rows: slice) -> None:
         first, second = (
-            image.levels.formula(pixels[rows]) if image.matrix is None else image.levels.formula(pixels[rows]) @ image.matrix.T
+            image.levels.formula(pixels[rows])
+            if image.matrix is None
+            else image.levels.formula(pixels[rows]) @ image.matrix.T
             for image, pixels in zip((result, truth), shown, strict=True)
         )
         angles = angular_error(SRGB.encode(first.clip(0)), SRGB.encode(second.clip(0)))  # NaN where either is black.

@@ -70,7 +70,11 @@ def table(rows: Sequence[dict[str, Any]]) -> tuple[list[str], list[list[str]]]:
     header = ["method", "mean", "95% interval", *COLUMNS[1:], *cameras, *["minus first"] * (len(rows) > 1)]
     cells = []
     for row in rows:
-        line = [row["method"] + " *" * bool(row["trained_on"]), f"{row['mean']:.2f}", "{:.2f} to {:.2f}".format(*row["interval"])]
+        line = [
+            row["method"] + " *" * bool(row["trained_on"]),
+            f"{row['mean']:.2f}",
+            "{:.2f} to {:.2f}".format(*row["interval"]),
+        ]
         line += [f"{value:.2f}" for value in (*(row[name] for name in COLUMNS[1:]), *map(row["cameras"].get, cameras))]
         if "difference" in row:
             line.append("{:+.2f} ({:+.2f} to {:+.2f})".format(row["difference"], *row["difference_interval"]))

@@ -69,6 +69,8 @@ def evaluate(method: str, samples: Sequence[Sample], pool: Pool, local: bool | N
     return _collected(pool.map(partial(_score_method, method, local), chunks, ordered=True))
 
 
-def cross_validate(trainer: Trainer, splits: Sequence[Fold], pool: Pool, extra: Sequence[Sample] = ()) -> Iterator[Score]:
+def cross_validate(
+    trainer: Trainer, splits: Sequence[Fold], pool: Pool, extra: Sequence[Sample] = ()
+) -> Iterator[Score]:
     """Score each fold with what `trainer` makes of the others and of `extra`."""
     return _collected(pool.map(partial(_score_fold, trainer, extra), splits))

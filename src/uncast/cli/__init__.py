@@ -18,9 +18,13 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-for order, verb in enumerate((correct.correct, estimate.estimate, view.view, calibrate.calibrate, train.train, bench.bench)):
-    app.command(verb, sort_key=order)
-app.command(listing.show, name="list", sort_key=9)
+app.command(correct.correct, sort_key=0)
+app.command(estimate.estimate, sort_key=1)
+app.command(view.view, sort_key=2)
+app.command(calibrate.calibrate, sort_key=3)
+app.command(train.train, sort_key=4)
+app.command(bench.bench, sort_key=5)
+app.command(listing.show, name="list", sort_key=6)
 
 
 def run(arguments: Sequence[str] | None = None) -> int:

@@ -48,7 +48,10 @@ def bench(
     running, remote = running or Running(), bool(running and running.cluster)
     names = method or ([] if recipe else ["auto", "grey-world"])
     methods = {name: str(Settings(name, local or None).checked().method) for name in names}
-    recipes = {f"{name} (cross-validated)" if name in methods else name: (overrides or Overrides()).recipe(name) for name in recipe or ()}
+    recipes = {
+        f"{name} (cross-validated)" if name in methods else name: (overrides or Overrides()).recipe(name)
+        for name in recipe or ()
+    }
     samples = datasets.load(dataset, absolute=remote)
     extra = [sample for name in also or () for sample in datasets.load(name, absolute=remote)]
     splits = validation.folds(samples, leave_out, limit) if recipes else []

@@ -32,7 +32,9 @@ def calibrate(dataset: str, /, *, output: Annotated[Path, Parameter(alias="-o")]
     check_model_name(output)
     samples, settings = with_three_folds(datasets.load(dataset)), recipe.load("calibrate")
     if len(samples) < FEWEST:
-        raise UncastError(f"{dataset}: has {len(samples)} photos; calibration needs at least {FEWEST}, and gains from 20")
+        raise UncastError(
+            f"{dataset}: has {len(samples)} photos; calibration needs at least {FEWEST}, and gains from 20"
+        )
     if finished := next((sample for sample in samples if sample.levels.get("encoding") != "raw"), None):
         raise UncastError(f"{finished.path}: is a finished photo; calibration needs sensor RGB")
     with open_pool(1) as pool, progress() as report, tempfile.TemporaryDirectory() as folder:
@@ -42,6 +44,10 @@ def calibrate(dataset: str, /, *, output: Annotated[Path, Parameter(alias="-o")]
         runs.train_to(output, settings, samples, report)
     rows = statistics.summarise({"before": before, "after": [after[sample] for sample in samples]})
     print_results(rows)
-    record_scores(output, {f"three folds, {row['method']}": {k: row[k] for k in ("images", "mean", "median")} for row in rows})
-    advice = f"use it with -m {output}" if rows[1]["mean"] < rows[0]["mean"] else "it is no better than auto on these photos"
+    record_scores(
+        output, {f"three folds, {row['method']}": {k: row[k] for k in ("images", "mean", "median")} for row in rows}
+    )
+    advice = (
+        f"use it with -m {output}" if rows[1]["mean"] < rows[0]["mean"] else "it is no better than auto on these photos"
+    )
     say(f"{output}: trained on all {len(samples)} photos; {advice}")

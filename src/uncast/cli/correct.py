@@ -90,7 +90,10 @@ def correct(
         raise UsageError(f"{output}: is the reference photo")
     settings = (giving or Giving()).applied(settings, finding.shared)
     found = find(list(map(running.reachable, sources)), {*PHOTO_SUFFIXES, *VIDEO_SUFFIXES}, destination.path)
-    for message in (*map(str, found.errors), *(f"{path}: passed over, as it holds earlier results" for path in found.outputs)):
+    for message in (
+        *map(str, found.errors),
+        *(f"{path}: passed over, as it holds earlier results" for path in found.outputs),
+    ):
         say(message)
     if not found.files:
         raise UncastError(f"{', '.join(map(str, sources))}: no photos or videos there")
@@ -110,7 +113,9 @@ def correct(
                     say(str(outcome.error or f"{outcome.output}: left out {', '.join(outcome.left_out)}"))
                 report("correcting", done, len(found.files))
     if destination.is_folder or tally["skipped"]:
-        summary = f"{tally['corrected']} corrected, {tally['skipped']} skipped as already done, {tally['failed']} failed"
+        summary = (
+            f"{tally['corrected']} corrected, {tally['skipped']} skipped as already done, {tally['failed']} failed"
+        )
         say(summary + (f"; {count(found.ignored, 'other file')} ignored" if found.ignored else ""))
     return int(tally["failed"] > 0)
 

@@ -64,7 +64,9 @@ def estimate(
     failed, kept = len(errors), []
     for error in errors:
         say(str(error))
-    printer = _Printer("json" if json else "csv" if csv else "table", max((len(name) for name in found.files), default=4))
+    printer = _Printer(
+        "json" if json else "csv" if csv else "table", max((len(name) for name in found.files), default=4)
+    )
     with open_pool(len(found.files), running.jobs, running.cluster) as pool:
         for path, light in survey(list(found.files), settings, pool, pictures, xmp and not finding.shared):
             if isinstance(light, UncastError):
@@ -88,7 +90,11 @@ def estimate(
 
 
 def survey(
-    paths: Sequence[str], settings: "Settings", pool: "Pool", pictures: Mapping[str, Path] | None = None, xmp: bool = False
+    paths: Sequence[str],
+    settings: "Settings",
+    pool: "Pool",
+    pictures: Mapping[str, Path] | None = None,
+    xmp: bool = False,
 ) -> Iterator[tuple[str, "Illuminant | UncastError"]]:
     """Each photo's light, in order, with a progress bar."""
     from uncast.batch.tasks import Survey, estimate_file
@@ -110,7 +116,10 @@ def _picture_names(files: Mapping[str, str], target: Path) -> dict[str, Path]:
             raise UsageError(f"{target}: names a file, but several sources need a folder")
         names = dict.fromkeys(files, target)
     else:
-        names = {source: target / name for source, name in output_names({s: f"{p}.light.png" for s, p in files.items()}).items()}
+        names = {
+            source: target / name
+            for source, name in output_names({s: f"{p}.light.png" for s, p in files.items()}).items()
+        }
     if taken := next((path for path in names.values() if path.exists() and not _is_light_picture(path)), None):
         raise UsageError(f"{taken}: exists, and is not a picture of a light")
     return names
@@ -136,14 +145,22 @@ class _Printer:
         summary: dict[str, Any] = light.summary()
         values = [*summary["rgb"], *summary["gains"], summary["kelvin"], summary["tint"], summary["confidence"]]
         if self.style == "json":
-            grid = {} if light.is_global else {"map": light.upsampled(*(min(n, 16) for n in light.map.shape[:2])).astype(float).round(5).tolist()}
+            grid = (
+                {}
+                if light.is_global
+                else {
+                    "map": light.upsampled(*(min(n, 16) for n in light.map.shape[:2])).astype(float).round(5).tolist()
+                }
+            )
             print(",\n" if self.rows else "[\n", jsonlib.dumps({"file": name, **summary, **grid}), end="")
         elif self.style == "csv":
             print(spreadsheet.line(["file", *COLUMNS]) * (not self.rows) + spreadsheet.line([name, *values]), end="")
         else:
             if not self.rows:
                 print(aligned(["file", *COLUMNS], self.widths))
-            cells = ("-" if v is None else f"{v:.{digits}f}" for v, digits in zip(values, COLUMNS.values(), strict=True))
+            cells = (
+                "-" if v is None else f"{v:.{digits}f}" for v, digits in zip(values, COLUMNS.values(), strict=True)
+            )
             print(aligned([name, *cells], self.widths))
         self.rows += 1
 

@@ -46,7 +46,9 @@ class Finding:
             raise UsageError(f"--region takes X,Y,WIDTH,HEIGHT in whole pixels, not {self.region!r}")
         method = with_options(self.method, p=self.p, sigma=self.sigma)
         region = region and tuple(map(int, region))
-        return Settings(method, self.local or None, self.mask, region, self.encoding, self.black, self.white, **more).checked()
+        return Settings(
+            method, self.local or None, self.mask, region, self.encoding, self.black, self.white, **more
+        ).checked()
 
 
 @Parameter(name="*", group="Running")

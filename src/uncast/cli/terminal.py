@@ -40,7 +40,9 @@ def progress(show: bool = True) -> Iterator[Callable[[str, int, int], None]]:
 
     columns = bars.TextColumn("{task.description}", markup=False), bars.BarColumn(), bars.MofNCompleteColumn()
     console = Console(stderr=True, soft_wrap=True)
-    with bars.Progress(*columns, bars.TimeRemainingColumn(), console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+    with bars.Progress(
+        *columns, bars.TimeRemainingColumn(), console=console, transient=True, redirect_stdout=sys.stdout.isatty()
+    ) as bar:
         task = bar.add_task("", total=None)
         yield lambda label, done, total: bar.update(task, description=label, completed=done, total=total)
 

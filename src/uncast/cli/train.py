@@ -93,10 +93,14 @@ def train(
     say(f"{output}: trained on {count(len(samples), 'image')}")
     scores: dict[str, Any] = {}
     for name in dict.fromkeys(sample.dataset for sample in held_out):
-        fitting = [s for s in held_out if s.dataset == name and (s.preview(2).encoding == "raw") == (model.card.domain == "raw")]
+        fitting = [
+            s
+            for s in held_out
+            if s.dataset == name and (s.preview(2).encoding == "raw") == (model.card.domain == "raw")
+        ]
         unseen = [score for sample in fitting if not (score := scoring.score(model, sample)).trained_on]
         for row in statistics.summarise({name: unseen}):
             figures = {"images": row["images"], "mean": round(row["mean"], 3), "median": round(row["median"], 3)}
             scores[f"{name}, {row['measure']}"] = figures
-            print(f"held out of {name}: {row['images']} images, {row['measure']} mean {row['mean']:.2f}, median {row['median']:.2f}")
+            print("held out of {method}: {images} images, {measure} mean {mean:.2f}, median {median:.2f}".format(**row))
     record_scores(output, scores)

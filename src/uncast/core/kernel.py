@@ -38,7 +38,9 @@ class Coding:
         if self.dtype == np.uint8 and self.levels.curve.encode(np.array(2.0**-17)) < 1 / 255 / 2:
             cv2.LUT(_sixteen_bits(linear), _encoding_table(self, 1), out)
         elif self.dtype in TABLE_TYPES:  # Steps even in the square root are fine enough in the shadows too.
-            cv2.LUT(_sixteen_bits(np.sqrt(np.maximum(linear, 0, out=linear), out=linear)), _encoding_table(self, 2), out)
+            cv2.LUT(
+                _sixteen_bits(np.sqrt(np.maximum(linear, 0, out=linear), out=linear)), _encoding_table(self, 2), out
+            )
         else:
             out[...] = self.encode_exactly(linear)
 

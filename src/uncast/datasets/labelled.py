@@ -29,7 +29,7 @@ def load(labels: Path) -> Iterator[Sample]:
 def light(row: table.Row, columns: Sequence[str] = ("r", "g", "b")) -> Illuminant:
     rgb = np.array([row.number(column) for column in columns])
     if not rgb.all():
-        raise UncastError(f"{row.where}: {columns[rgb.argmin()]} is 0, but a light needs some of each colour")
+        raise UncastError(f"{row.where}: {columns[int(rgb.argmin())]} is 0, but a light needs some of each colour")
     return Illuminant(rgb)
 
 

@@ -37,7 +37,7 @@ def mimo(folder: Folder) -> Iterator[Sample]:
 
 def _mimo_truth(truth: Path, mask: Path) -> Illuminant:
     lights = io.read(truth).pixels
-    return Illuminant(lights, (lights.any(axis=2) & io.read(mask).pixels.any(axis=2)).astype(np.float32))
+    return Illuminant(lights, np.asarray(lights.any(axis=2) & io.read(mask).pixels.any(axis=2), np.float32))
 
 
 def lsmi(folder: Folder) -> Iterator[Sample]:

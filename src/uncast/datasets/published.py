@@ -78,7 +78,11 @@ def nus8(folder: Folder) -> Iterator[Sample]:
     """Cheng, Prasad and Brown 2014."""
     for source in folder.matching(r".+_gt\.mat"):
         fields = matlab(source)
-        levels = {"encoding": "raw", "black": float(fields["darkness_level"]), "white": float(fields["saturation_level"])}
+        levels = {
+            "encoding": "raw",
+            "black": float(fields["darkness_level"]),
+            "white": float(fields["saturation_level"]),
+        }
         records = zip(fields["all_image_names"], fields["groundtruth_illuminants"], fields["CC_coords"], strict=True)
         for row, (name, rgb, (top, bottom, left, right)) in enumerate(records, 1):
             yield Sample(
@@ -134,7 +138,11 @@ def grayball(folder: Folder) -> Iterator[Sample]:
     """Ciurea and Funt 2003. Each of the 15 clips is a fold."""
     source = folder.matching(r"real_illum_11346.*\.mat")[0]
     lights = matlab(source)["real_rgb"]
-    names = [Path(line.strip().replace("\\", "/")) for line in folder.named("file.lst").read_text().splitlines() if line.strip()]
+    names = [
+        Path(line.strip().replace("\\", "/"))
+        for line in folder.named("file.lst").read_text().splitlines()
+        if line.strip()
+    ]
     _same_count(source, lights, len(names))
     for row, (name, rgb) in enumerate(zip(names, lights, strict=True), 1):
         clip = name.parent.name

@@ -81,7 +81,7 @@ class Sample:
         if self.hidden or self.mask_file:
             mask = np.ones((height, width), np.uint8)
             if self.mask_file:
-                mask = io.read(self.mask_file).pixels.any(axis=2).astype(np.uint8)
+                mask = io.read(self.mask_file).pixels.max(axis=2).clip(0, 1).astype(np.uint8)
             scale = np.divide((width, height), self.hidden_frame or (width, height))
             for polygon in self.hidden:
                 cv2.fillPoly(mask, [np.rint(np.multiply(polygon, scale)).astype(np.int32)], 0)

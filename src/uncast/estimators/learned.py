@@ -79,7 +79,9 @@ class Model:
         cells = np.ascontiguousarray(as_stored(outputs["light"], turn).clip(FAINTEST))
         if self.card.output == "map":
             by_box = self.card.upsampling == "box"
-            cells = upsampling.box_smoothed(cells, *self.card.size) if by_box else upsampling.along_edges(cells, picture)
+            cells = (
+                upsampling.box_smoothed(cells, *self.card.size) if by_box else upsampling.along_edges(cells, picture)
+            )
         return Illuminant(
             cells,
             confidence=1 / (1 + (float(outputs["error"]) / HALF_SURE) ** 2) if "error" in outputs else None,

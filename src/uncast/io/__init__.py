@@ -40,9 +40,7 @@ def check_quality(quality: int | None) -> None:
         raise UsageError(f"quality must be from 1 to 100, not {quality}")
 
 
-def save(
-    image: Image, path: Path, kind: str = "", quality: int | None = None
-) -> list[str]:
+def save(image: Image, path: Path, kind: str = "", quality: int | None = None) -> list[str]:
     """Write `kind`, by default the suffix's format, and name what was left out."""
     check_quality(quality)
     with naming(path, "cannot be written"):

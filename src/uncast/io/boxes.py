@@ -82,8 +82,8 @@ class Container:
         named, items = dict(meta), dict[int, Item]()
         for _, body in boxes(named[b"iinf"][8 if named[b"iinf"][0] else 6 :]):
             entry = _Cursor(body)
-            number, _, kind = entry.take(2 if entry.version < 3 else 4), entry.take(2), entry.take(4)
-            items[number] = Item(kind.to_bytes(4), entry.rest())
+            number, _, code = entry.take(2 if entry.version < 3 else 4), entry.take(2), entry.take(4)
+            items[number] = Item(code.to_bytes(4), entry.rest())
         _locate(_Cursor(named[b"iloc"]), items, data, named.get(b"idat", b""))
         (_, listed), *associations = boxes(named[b"iprp"])
         properties = list(boxes(listed))
@@ -118,12 +118,19 @@ class Container:
         inline, outside = (b"".join(item.data for item in stored.values() if item.inline == x) for x in (True, False))
 
         def front(start: int) -> bytes:
-            locations, ends = bytes([1 + long_ids, 0, 0, 0, 0x44, 0]) + len(stored).to_bytes(2 + 2 * long_ids), [start, 0]
+            locations, ends = (
+                bytes([1 + long_ids, 0, 0, 0, 0x44, 0]) + len(stored).to_bytes(2 + 2 * long_ids),
+                [start, 0],
+            )
             for number, item in stored.items():
                 locations += number.to_bytes(2 + 2 * long_ids) + bytes([0, item.inline, 0, 0, 0, 1])
                 locations += ends[item.inline].to_bytes(4) + len(item.data).to_bytes(4)
                 ends[item.inline] += len(item.data)
-            new = {b"iloc": locations, b"idat": inline, b"iprp": _packed((b"ipco", _packed(*properties)), (b"ipma", table))}
+            new = {
+                b"iloc": locations,
+                b"idat": inline,
+                b"iprp": _packed((b"ipco", _packed(*properties)), (b"ipma", table)),
+            }
             meta = _packed(*((kind, new.get(kind, body)) for kind, body in self.meta))
             return _packed((b"ftyp", self.brands), (b"meta", bytes(4) + meta))
 

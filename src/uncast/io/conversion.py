@@ -25,7 +25,7 @@ def _rescaled(samples: np.ndarray, black: float, white: float, bits: int) -> np.
         scaled = (samples[rows].astype(np.float32) - np.float32(black)) * np.float32(top / (white - black))
         out[rows] = np.rint(np.fmin(np.fmax(scaled, 0), top))
 
-    for_bands(convert, *samples.shape[:2])
+    for_bands(convert, len(samples), samples.shape[1])
     return out
 
 
@@ -42,12 +42,22 @@ def at_depth(image: Image, bits: int) -> Image:
 
         for_bands(convert, *pixels.shape[:2])
         pixels = grey_as_rgb(pixels[..., 0]) if image.is_grey else pixels
-        image = replace(image, pixels=pixels, encoding="srgb", curve=None, black=0, white=None, metadata=replace(image.metadata, icc=b""))
+        image = replace(
+            image,
+            pixels=pixels,
+            encoding="srgb",
+            curve=None,
+            black=0,
+            white=None,
+            metadata=replace(image.metadata, icc=b""),
+        )
     colour = image.pixels[..., 0] if image.is_grey else image.pixels
     colour = _rescaled(colour, image.levels.black, image.levels.white, bits)
     if alpha is not None:
         alpha = _rescaled(alpha, 0, 1 if alpha.dtype.kind == "f" else levels.white, bits)
-    return replace(image, pixels=grey_as_rgb(colour) if image.is_grey else colour, alpha=alpha, black=0, white=2**bits - 1)
+    return replace(
+        image, pixels=grey_as_rgb(colour) if image.is_grey else colour, alpha=alpha, black=0, white=2**bits - 1
+    )
 
 
 def integer_samples(image: Image, bits: int) -> np.ndarray:

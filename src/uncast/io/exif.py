@@ -8,7 +8,22 @@ from uncast.io import directories, profiles, thumbnails
 from uncast.io.directories import EXIF, INTEROP, ORIENTATION, Directory
 
 PREFIX = b"Exif\0\0"
-DESCRIPTIVE = {0x10E, 0x10F, 0x110, ORIENTATION, 0x11A, 0x11B, 0x128, 0x131, 0x132, 0x13B, 0x13C, 0x4746, 0x4749, 0x8298}
+DESCRIPTIVE = {
+    0x10E,
+    0x10F,
+    0x110,
+    ORIENTATION,
+    0x11A,
+    0x11B,
+    0x128,
+    0x131,
+    0x132,
+    0x13B,
+    0x13C,
+    0x4746,
+    0x4749,
+    0x8298,
+}
 DESCRIPTIVE |= set(range(0x9C9B, 0x9CA0))
 """Tags of the first directory that describe the photo rather than how its pixels are stored."""
 

@@ -8,9 +8,8 @@ from typing import Any
 from uncast.core.errors import UncastError, UsageError
 from uncast.io import directories
 
-RAW_SUFFIXES = tuple(
-    f".{name}" for name in "3fr arw cr2 cr3 crw dcr dng erf fff iiq kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw x3f".split()
-)
+_RAW = "3fr arw cr2 cr3 crw dcr dng erf fff iiq kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw x3f"
+RAW_SUFFIXES = tuple(f".{name}" for name in _RAW.split())
 VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi")
 
 

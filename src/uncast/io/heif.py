@@ -193,7 +193,12 @@ def _encode(pixels: np.ndarray, like: Item, bits: int, quality: int) -> Item:
         data = imagecodecs.avif_encode(samples, min(quality, 99), speed=8, **options)
     else:
         buffer, chroma = io.BytesIO(), {2: 422, 3: 444}.get(like.property(b"hvcC")[16] & 3, 420)
-        options = {"chroma": chroma, "matrix_coefficients": 6, "full_range_flag": 1, "enc_params": {"preset": "veryfast"}}
+        options = {
+            "chroma": chroma,
+            "matrix_coefficients": 6,
+            "full_range_flag": 1,
+            "enc_params": {"preset": "veryfast"},
+        }
         mode = "RGB" if bits == 8 else f"RGB;{bits}"
         _pillow_heif().encode(mode, pixels.shape[1::-1], pixels.tobytes(), buffer, quality=quality, **options)
         data = buffer.getvalue()

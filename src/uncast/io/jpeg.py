@@ -221,6 +221,10 @@ def _new_segments(image: Image, left_out: list[str]) -> list[Segment]:
         "IPTC": (APP13, photoshop.PREFIX, metadata.iptc and photoshop.holding(metadata.iptc)),
     }
     left_out += [f"{name} (over 64 kB)" for name, (_, prefix, body) in blocks.items() if len(prefix + body) > LONGEST]
-    new = [Segment(marker, prefix + body) for marker, prefix, body in blocks.values() if 0 < len(body) <= LONGEST - len(prefix)]
+    new = [
+        Segment(marker, prefix + body)
+        for marker, prefix, body in blocks.values()
+        if 0 < len(body) <= LONGEST - len(prefix)
+    ]
     parts = [icc[at : at + LONGEST - 14] for at in range(0, len(icc), LONGEST - 14)]
     return new + [Segment(APP2, ICC + bytes([n, len(parts)]) + part) for n, part in enumerate(parts, 1)]

@@ -27,12 +27,18 @@ def from_pillow(picture: PIL.Image.Image, colour: dict[str, Any] | None = None) 
     if picture.mode in ("P", "PA", "RGBa", "RGBX"):
         picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
     samples = np.asarray(picture.convert("L") if picture.mode == "1" else picture)
-    tiff, icc, xmp = info.get("exif", b"").removeprefix(exif.PREFIX), info.get("icc_profile") or b"", info.get("xmp", b"")
+    tiff, icc, xmp = (
+        info.get("exif", b"").removeprefix(exif.PREFIX),
+        info.get("icc_profile") or b"",
+        info.get("xmp", b""),
+    )
     first = directories.parse(tiff)
     pixels, alpha = split_channels(samples)
     metadata = Metadata("", exif.orientation(first), tiff, icc, xmp.encode() if isinstance(xmp, str) else xmp)
     levels: dict[str, Any] = {"white": 65535} if picture.mode == "I" else {}
-    return Image(pixels, alpha=alpha, metadata=metadata, **levels, **exif.colour(icc, first) if colour is None else colour)
+    return Image(
+        pixels, alpha=alpha, metadata=metadata, **levels, **exif.colour(icc, first) if colour is None else colour
+    )
 
 
 def like(original: PIL.Image.Image, image: Image) -> PIL.Image.Image:
@@ -57,7 +63,7 @@ def read(path: Path, kind: str = "webp", colour: dict[str, Any] | None = None) -
     data = path.read_bytes()
     # The plugin's own class, since `open` has a process-wide size limit that is below ours.
     with getattr(plugin, f"{_PLUGINS[kind]}ImageFile")(io.BytesIO(data)) as picture:
-        check_size(*picture.size, picture.n_frames)
+        check_size(picture.width, picture.height, picture.n_frames)
         frames, durations = [], []
         for index in range(picture.n_frames):
             picture.seek(index)
@@ -94,8 +100,14 @@ def write(image: Image, file: IO[bytes], quality: int | None, kind: str = "WEBP"
     options = {"lossless": True, "exact": True} if metadata.native is True and quality is None else {}
     tiff = exif.refreshed(image, 1 if kind == "HEIF" else None)
     if kind == "HEIF":  # Its pixels are written upright, so that no reader has two rotations to choose between.
-        turned = [array if array is None else upright(array, metadata.orientation) for array in (image.pixels, image.alpha)]
+        turned = [
+            array if array is None else upright(array, metadata.orientation) for array in (image.pixels, image.alpha)
+        ]
         image = replace(image, pixels=turned[0], alpha=turned[1])  # type: ignore[arg-type]
-    blocks = {"exif": tiff and exif.PREFIX + tiff, "icc_profile": profiles.icc_for(image), "xmp": thumbnails.stripped(metadata.xmp)}
+    blocks = {
+        "exif": tiff and exif.PREFIX + tiff,
+        "icc_profile": profiles.icc_for(image),
+        "xmp": thumbnails.stripped(metadata.xmp),
+    }
     file.write(encode(image, kind, quality=quality or QUALITY, **options, **{k: v for k, v in blocks.items() if v}))
     return ["IPTC"] * bool(metadata.iptc) + ["further pages"] * bool(image.frames and not metadata.timing)

@@ -38,7 +38,9 @@ def from_code_points(primaries: int, transfer: int) -> dict[str, Any]:
     """From the numbers in PNG's cICP, HEIF's nclx, or a video stream."""
     if transfer not in _CURVES:
         name = {16: "PQ", 18: "HLG"}.get(transfer)
-        raise UncastError(f"the HDR curve {name} is not supported" if name else f"transfer curve {transfer} is not supported")
+        raise UncastError(
+            f"the HDR curve {name} is not supported" if name else f"transfer curve {transfer} is not supported"
+        )
     if primaries not in _PRIMARIES:
         raise UncastError(f"colour primaries {primaries} are not supported")
     return described(_CURVES[transfer], colour.to_srgb(_PRIMARIES[primaries]))
@@ -87,4 +89,6 @@ def _icc(curve: Curve, matrix: np.ndarray) -> bytes:
         if isinstance(curve, Gamma)
         else {"transferfunction": np.rint(curve.decode(np.linspace(0, 1, 1024)) * 65535).astype(np.uint16)}
     )
-    return imagecodecs.cms_profile("rgb", whitepoint=colour.D65, primaries=(xyz / xyz.sum(0))[:2].T.ravel().tolist(), **shape)
+    return imagecodecs.cms_profile(
+        "rgb", whitepoint=colour.D65, primaries=(xyz / xyz.sum(0))[:2].T.ravel().tolist(), **shape
+    )

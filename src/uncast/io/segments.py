@@ -47,7 +47,8 @@ class Frame:
 
 def walk(data: bytes, start: int = 0, header_only: bool = False) -> tuple[list[Segment], int]:
     """The segments of the stream at `start`, and the offset at which it ends."""
-    segments, at = [], start + 2
+    segments: list[Segment] = []
+    at = start + 2
     while found := _MARKER.search(data, at):
         marker, at = data[found.end() - 1], found.end()
         if marker == END:

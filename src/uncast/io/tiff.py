@@ -23,7 +23,9 @@ XMP, IPTC, RESOURCES, ICC, LAYERS, SUB_IFDS = 700, 33723, 34377, 34675, 37724, 3
 _LAYOUT = {*range(256, 267), 273, *range(277, 282), 284, 288, 289, 292, 293, 317, *range(320, 326), 338, 339, 340, 341}
 _LAYOUT |= {347, *range(512, 522), *range(529, 533), 32995, 32996, 32997, 32998, LAYERS, SUB_IFDS}
 """Tags that say how the old pixels were stored."""
-_KEPT_COMPRESSIONS = {COMPRESSION[name] for name in ("NONE", "LZW", "ADOBE_DEFLATE", "PACKBITS", "ZSTD", "LZMA", "JPEG")}
+_KEPT_COMPRESSIONS = {
+    COMPRESSION[name] for name in ("NONE", "LZW", "ADOBE_DEFLATE", "PACKBITS", "ZSTD", "LZMA", "JPEG")
+}
 _REFUSED = {5: "CMYK", 8: "Lab", 9: "Lab", 10: "Lab", 6: "YCbCr without JPEG compression", 32845: "LogLuv"}
 
 
@@ -42,7 +44,11 @@ class Native:
 
 
 def read(path: Path) -> Image:
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data, tifffile.TiffFile(file) as tiff:
+    with (
+        path.open("rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
+        tifffile.TiffFile(file) as tiff,
+    ):
         pages = [page.aspage() for page in tiff.pages]
         if not pages or directories.parse(data, pages[-1].offset).following >= len(data):
             raise UncastError("the TIFF data is cut off")
@@ -54,7 +60,9 @@ def read(path: Path) -> Image:
 def _page(page: Any, data: mmap.mmap) -> Image:
     is_jpeg = page.compression in (COMPRESSION.JPEG, COMPRESSION.OJPEG)
     if page.photometric > PHOTOMETRIC.PALETTE and not (page.photometric == PHOTOMETRIC.YCBCR and is_jpeg):
-        raise UncastError(f"{_REFUSED.get(page.photometric, 'this kind of TIFF')} is not supported; convert it to RGB first")
+        raise UncastError(
+            f"{_REFUSED.get(page.photometric, 'this kind of TIFF')} is not supported; convert it to RGB first"
+        )
     values = [tag.valueoffset + tag.valuebytecount for tag in page.tags]
     if max([*values, *map(sum, zip(page.dataoffsets, page.databytecounts, strict=False))]) > len(data):
         raise UncastError("the TIFF data is cut off")
@@ -85,7 +93,11 @@ def _page(page: Any, data: mmap.mmap) -> Image:
         white = 2.0 ** np.ceil(np.log2(peak) + 4)  # An HDR merge has no white: leave room so that nothing clips.
     compression = page.compression if page.compression in _KEPT_COMPRESSIONS else COMPRESSION.ADOBE_DEFLATE
     options = {"compression": compression, "predictor": page.predictor > 1 and compression != COMPRESSION.JPEG}
-    options |= {"tile": (page.tilelength, page.tilewidth)} if page.is_tiled and not (page.tilelength | page.tilewidth) % 16 else {}
+    options |= (
+        {"tile": (page.tilelength, page.tilewidth)}
+        if page.is_tiled and not (page.tilelength | page.tilewidth) % 16
+        else {}
+    )
     options |= {"planarconfig": "separate"} if page.planarconfig == 2 and samples.shape[2] > 1 and not is_jpeg else {}
     lost = {LAYERS: "Photoshop's layers", SUB_IFDS: "reduced copies"}
     metadata = Metadata(
@@ -131,7 +143,9 @@ def write(image: Image, file: IO[bytes], quality: int | None) -> list[str]:
         for page, native in zip(pages, natives, strict=True):
             samples, options = _samples(page, native, quality)
             if note and page is image:  # Holds the maker note's old place free.
-                options["extratags"] = [(65000, "B", note.offset + len(note.value), bytes(note.offset + len(note.value)))]
+                options["extratags"] = [
+                    (65000, "B", note.offset + len(note.value), bytes(note.offset + len(note.value)))
+                ]
             writer.write(samples, metadata=None, software=False, maxworkers=cores(), **options)
     _redescribe(file, described, big)
     return ["the animation's timing"] * bool(image.metadata.timing)
@@ -143,7 +157,9 @@ def _samples(image: Image, native: Native | None, quality: int | None) -> tuple[
     if not native and image.pixels.dtype.kind != "f":
         image = at_depth(image, 8 if image.levels.white < 256 else 16)
     elif not native and (image.levels.black, image.levels.white) != (0, 1):
-        image = replace(image, pixels=(image.pixels - image.black) / (image.levels.white - image.black), black=0, white=1)
+        image = replace(
+            image, pixels=(image.pixels - image.black) / (image.levels.white - image.black), black=0, white=1
+        )
     extras = native.extras if native else () if image.alpha is None else (2,)
     if native and native.palette and not extras:
         indices, old = native.palette
@@ -179,7 +195,10 @@ def _describe(image: Image, native: Native | None) -> Directory:
     source = native.directory if native else exif.descriptive(directories.parse(exif.refreshed(image)))
     order = source.order if source.tags or source.children else "<"
     tags = {code: tag for code, tag in source.tags.items() if code not in _LAYOUT}
-    blocks = {XMP: (1, thumbnails.stripped(metadata.xmp)), RESOURCES: (1, thumbnails.refreshed(source.value(RESOURCES), image))}
+    blocks = {
+        XMP: (1, thumbnails.stripped(metadata.xmp)),
+        RESOURCES: (1, thumbnails.refreshed(source.value(RESOURCES), image)),
+    }
     if not native:
         blocks |= {ICC: (directories.UNDEFINED, profiles.icc_for(image)), IPTC: (directories.UNDEFINED, metadata.iptc)}
     tags |= {code: Tag(kind, value) for code, (kind, value) in blocks.items() if value}
@@ -197,7 +216,9 @@ def _redescribe(file: IO[bytes], described: list[Directory], big: bool) -> None:
     for layout, directory in zip(written, described, strict=True):
         tags = {code: tag for code, tag in layout.tags.items() if code in _LAYOUT or code in (282, 283, 296)}
         same_order = directory.order == layout.order
-        whole = Directory(layout.order, tags | (directory.tags if same_order else {}), directory.children if same_order else {})
+        whole = Directory(
+            layout.order, tags | (directory.tags if same_order else {}), directory.children if same_order else {}
+        )
         at = file.seek(0, io.SEEK_END)
         at += file.write(bytes(at % 2))
         block, next_link = directories.serialise(whole, at, big, note)

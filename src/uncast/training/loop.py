@@ -70,7 +70,9 @@ def train(
             with replacing(checkpoint) as file:
                 torch.save({"run": run, "step": step + 1, "network": network.state_dict(), "optimiser": states}, file)
             saved_at = time.monotonic()
-    return export(network.cpu(), describe(recipe, samples, finished, earlier), views.batch(np.random.default_rng(0)).pixels)
+    return export(
+        network.cpu(), describe(recipe, samples, finished, earlier), views.batch(np.random.default_rng(0)).pixels
+    )
 
 
 def _gives_photos(recipe: Recipe, examples: Sequence[Example], earlier: Card | None) -> bool:

@@ -25,7 +25,7 @@ def objective(prediction: Prediction, truth: Tensor, recipe: Recipe) -> tuple[Te
     """What to minimise, and the mean of the recipe's own loss for the last light trained."""
     total = truth.new_zeros(())
     for weight, light in prediction.trained or [(1.0, prediction.light)]:
-        cells = truth_per_cell(truth, *light.shape[1:3], median=recipe.network == "mem").expand_as(light)  # type: ignore[call-arg]
+        cells = truth_per_cell(truth, light.shape[1], light.shape[2], recipe.network == "mem").expand_as(light)
         known = cells.sum(-1) > 0
         losses = LOSSES[recipe.loss](light, torch.where(known[..., None], cells, 1))
         per_image = (losses * known).sum((1, 2)) / known.sum((1, 2)).clamp(min=1)

@@ -68,7 +68,13 @@ class Recipe:
         for name, value in vars(self).items():
             if isinstance(value, int | float) and not 0 <= value < float("inf"):
                 raise UsageError(f"{name} must be finite and not negative, not {value}")
-        limits = {"size": (32, 1024), "aspect": (0.25, 4), "batch": (2, 4096), "smallest": (0.05, 1), "colour": (0, 0.9)}
+        limits = {
+            "size": (32, 1024),
+            "aspect": (0.25, 4),
+            "batch": (2, 4096),
+            "smallest": (0.05, 1),
+            "colour": (0, 0.9),
+        }
         for name, (low, high) in (limits | {"channels": (8, 256), "epochs": (1, 10**6)}).items():
             if not low <= getattr(self, name) <= high:
                 raise UsageError(f"{name} must be from {low} to {high}, not {getattr(self, name)}")
@@ -108,7 +114,9 @@ def _with_weights_file(recipe: Recipe) -> Recipe:
         return recipe
     if not Path(recipe.weights).is_dir():
         return replace(recipe, weights=str(Path(recipe.weights).absolute()))
-    stem = {"googlenet": recipe.backbone or "googlenet", "fc4": "squeezenet1_1", "mem": "squeezenet1_1"}.get(recipe.network)
+    stem = {"googlenet": recipe.backbone or "googlenet", "fc4": "squeezenet1_1", "mem": "squeezenet1_1"}.get(
+        recipe.network
+    )
     found = sorted(path for path in Path(recipe.weights).iterdir() if stem and path.name.startswith(stem))
     if stem and not found and not recipe.backbone:
         raise UncastError(f"{recipe.weights}: holds no file named {stem}")

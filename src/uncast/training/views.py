@@ -52,7 +52,9 @@ class Example:
         # Twice the input's size is all that bilinear sampling can use.
         shrink = min(1, 2 * recipe.size / min(pixels.shape[:2]))
         height, width = (round(side * shrink) for side in pixels.shape[:2])
-        return cls(with_coverage(resized(pixels, height, width)), _truth(light, height, width), preview.encoding != "raw")
+        return cls(
+            with_coverage(resized(pixels, height, width)), _truth(light, height, width), preview.encoding != "raw"
+        )
 
 
 def _truth(light: Illuminant, height: int, width: int) -> np.ndarray:

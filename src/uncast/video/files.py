@@ -111,7 +111,9 @@ def correct_video(
     return left_out
 
 
-def _streams(reader: Any, writer: Any, picture: Any, first: Any, kind: str, quality: int) -> tuple[dict[int, Any], list[str]]:
+def _streams(
+    reader: Any, writer: Any, picture: Any, first: Any, kind: str, quality: int
+) -> tuple[dict[int, Any], list[str]]:
     """The output stream for each input stream's index, and the names of those that have none."""
     writer.metadata.update({k: v for k, v in reader.metadata.items() if "brand" not in k and k != "minor_version"})
     writer.set_chapters(reader.chapters())
@@ -146,7 +148,9 @@ def _encoder(writer: Any, picture: Any, first: Any, kind: str, quality: int) -> 
         "libx265": {"crf": str(crf + 2), "x265-params": "log-level=error"},
         "libvpx-vp9": {"crf": str(crf + 5), "b": "0", "row-mt": "1", "cpu-used": "3"},
         "libsvtav1": {"crf": str(crf + 5)},
-        "prores_ks": {"profile": {"Proxy": "0", "LT": "1", "Standard": "2", "4444": "4", "XQ": "5"}.get(source.profile, "3")},
+        "prores_ks": {
+            "profile": {"Proxy": "0", "LT": "1", "Standard": "2", "4444": "4", "XQ": "5"}.get(source.profile, "3")
+        },
         "mjpeg": {"qmin": "1", "qmax": "2"},
     }.get(name, {})
     stream = writer.add_stream(name, picture.guessed_rate or picture.average_rate or Fraction(25), options=options)

@@ -11,7 +11,14 @@ from uncast.core.errors import UncastError
 from uncast.core.image import Image, Metadata, upright
 from uncast.io import profiles
 
-_RED_AND_BLUE = {1: (0.2126, 0.0722), 4: (0.30, 0.11), 5: (0.299, 0.114), 6: (0.299, 0.114), 7: (0.212, 0.087), 9: (0.2627, 0.0593)}
+_RED_AND_BLUE = {
+    1: (0.2126, 0.0722),
+    4: (0.30, 0.11),
+    5: (0.299, 0.114),
+    6: (0.299, 0.114),
+    7: (0.212, 0.087),
+    9: (0.2627, 0.0593),
+}
 """Their weights in luma, by the matrix's number in ITU-T H.273."""
 _PLANAR = re.compile(r"yuv[aj]?4[1-4][0-4]p(\d+le)?|gbra?p(\d+le)?")
 _FULL_RANGE, _UNSPECIFIED = 2, 2
@@ -71,8 +78,14 @@ def to_image(frame: av.VideoFrame) -> Image:
     """`frame` must be `planar`."""
     colour = profiles.from_code_points(frame.color_primaries, frame.color_trc)
     size = frame.width, frame.height
-    planes = [p if p.shape[::-1] == size else cv2.resize(p, size, interpolation=cv2.INTER_NEAREST) for p in _planes(frame)[:3]]
-    return Image(cv2.transform(cv2.merge(planes), _to_rgb(frame)[0]), metadata=Metadata(orientation=_orientation(frame)), **colour)
+    planes = [
+        p if p.shape[::-1] == size else cv2.resize(p, size, interpolation=cv2.INTER_NEAREST) for p in _planes(frame)[:3]
+    ]
+    return Image(
+        cv2.transform(cv2.merge(planes), _to_rgb(frame)[0]),
+        metadata=Metadata(orientation=_orientation(frame)),
+        **colour,
+    )
 
 
 def with_pixels(frame: av.VideoFrame, pixels: np.ndarray) -> av.VideoFrame:

@@ -94,7 +94,9 @@ class Album:
 
     def _look(self, version: tuple[str, int]) -> tuple[bytes, float | None]:
         image = io.read(version[0], quick=True)
-        return _as_jpeg(_as_taken(_reduced(image, THUMBNAIL)), image.metadata.orientation), api.estimate(image).confidence
+        return _as_jpeg(_as_taken(_reduced(image, THUMBNAIL)), image.metadata.orientation), api.estimate(
+            image
+        ).confidence
 
     def _estimate(self, version: tuple[str, int], method: str, local: bool, x: float, y: float) -> Illuminant:
         image = self._full(version)
@@ -107,7 +109,9 @@ class Album:
         """A square around a point, a hundredth of the photo wide."""
         height, width = upright(image.pixels, image.metadata.orientation).shape[:2]
         side = min(height, width, max(3, max(height, width) // 100))
-        left, top = (int(np.clip(share * length - side / 2, 0, length - side)) for share, length in ((x, width), (y, height)))
+        left, top = (
+            int(np.clip(share * length - side / 2, 0, length - side)) for share, length in ((x, width), (y, height))
+        )
         return left, top, side, side
 
     def glance(self, photo: int) -> tuple[bytes, float | None]:

@@ -49,7 +49,9 @@ def application(album: Album, port: int, uploads: Path) -> Starlette:
     async def guard(request: Request, proceed: RequestResponseEndpoint) -> Response:
         """Another site's page can send requests here, or point its own name at this address. Refuse both."""
         host = request.headers.get("host")
-        from_elsewhere = request.headers.get("sec-fetch-site") in ("cross-site", "same-site") and request.url.path != "/"
+        from_elsewhere = (
+            request.headers.get("sec-fetch-site") in ("cross-site", "same-site") and request.url.path != "/"
+        )
         if host not in hosts or request.headers.get("origin", f"http://{host}") != f"http://{host}" or from_elsewhere:
             return PlainTextResponse("only this viewer's own page may use it", 403)
         try:

@@ -28,4 +28,4 @@ def build(recipe: Recipe, finished: bool, start: Path | None = None) -> Network:
     if start:
         stored = {name.removeprefix("network."): value for name, value in pretrained.tensors(start).items()}
         pretrained.fill(network, stored, start, optional="head." if recipe.local else None)
-    return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return network.to(memory_format=torch.channels_last)

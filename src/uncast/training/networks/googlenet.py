@@ -44,9 +44,7 @@ class GoogLeNet(nn.Module):
 
     def load(self, path: Path) -> None:
         stored = pretrained.tensors(path)
-        names = {
-            f"{layer}.{kind}": f"{layer}_{kind[0]}_0" for layer in self.layers for kind in ("weight", "bias")
-        }
+        names = {f"{layer}.{kind}": f"{layer}_{kind[0]}_0" for layer in self.layers for kind in ("weight", "bias")}
         pretrained.fill(self.layers, {name: stored[key] for name, key in names.items() if key in stored}, path)
 
     def forward(self, picture: Tensor) -> Tensor:
@@ -88,7 +86,9 @@ class Regressor(Network):
 
             with naming(f"backbone {backbone}", "timm cannot supply it with pretrained weights"):
                 source = {"file": weights} if weights else None
-                self.body = timm.create_model(backbone, weights is not None, num_classes=0, pretrained_cfg_overlay=source)
+                self.body = timm.create_model(
+                    backbone, weights is not None, num_classes=0, pretrained_cfg_overlay=source
+                )
             config = timm.data.resolve_model_data_config(self.body)
             self.statistics = config["mean"], config["std"]
         else:

@@ -73,7 +73,11 @@ def _sensor_images(batch: Batch, recipe: Recipe) -> Batch:
         level = scenes.mean((1, 2, 3), keepdim=True) + 1e-9
         scenes = (scenes / level + 1e-6).log_().mul_((0.15 * recipe.wear * normal(count)).exp()).exp_()
         noise = torch.randn(1, *scenes.shape[1:]) * (scenes + 0.05).sqrt() * uniform(count, 0, 0.2) ** 2
-        return replace(batch, pixels=((scenes * light + recipe.wear * (noise + 0.008 * normal(count))).clamp_(min=1e-5)) * keep, truth=truth)
+        return replace(
+            batch,
+            pixels=((scenes * light + recipe.wear * (noise + 0.008 * normal(count))).clamp_(min=1e-5)) * keep,
+            truth=truth,
+        )
     return replace(batch, pixels=scenes * light * keep, truth=truth)
 
 

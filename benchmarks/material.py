@@ -1,0 +1,59 @@
+"""Test pictures of any size, and ways to time work, for the benchmarks."""
+
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import av
+import cv2
+import numpy as np
+import skimage.data
+
+import uncast
+
+UNCAST = Path(sys.executable).with_name("uncast")
+
+
+def photo(height: int, width: int, name: str = "astronaut") -> np.ndarray:
+    """A real photo with a warm cast, enlarged, and with grain so that it compresses like one from a camera."""
+    pixels = cv2.resize(uncast.correct(getattr(skimage.data, name)(), [0.8, 1, 1.6]), (width, height))
+    grain = np.random.default_rng(0).integers(0, 7, (height, width), np.uint8)
+    return cv2.add(pixels, cv2.merge([grain] * 3), pixels)
+
+
+def clip(path: Path, count: int) -> Path:
+    """A 1080p pan."""
+    wide = photo(1080, 1920 + 4 * 60, "coffee")
+    with av.open(path, "w") as file:
+        stream = file.add_stream("libx264", 30, {"crf": "20", "preset": "veryfast"}, width=1920, height=1080)
+        for step in range(count):
+            left = 4 * abs(step % 120 - 60)
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(wide[:, left : left + 1920].copy())))
+        file.mux(stream.encode())
+    return path
+
+
+def timed(work: Callable[[], object]) -> Callable[[], float]:
+    def seconds() -> float:
+        start = time.perf_counter()
+        work()
+        return time.perf_counter() - start
+
+    return seconds
+
+
+def command(*words: object) -> Callable[[], float]:
+    return timed(lambda: subprocess.run(list(map(str, words)), check=True, capture_output=True))
+
+
+def in_turn(*sides: Callable[[], float], rounds: int = 9) -> list[float]:
+    """Each side's median time. With more than one round, a first one warms the caches."""
+    times = [[side() for side in sides] for _ in range(rounds + (rounds > 1))]
+    return [statistics.median(column) for column in zip(*times[-rounds:], strict=True)]
+
+
+def shown(seconds: float) -> str:
+    return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1e3:.{1 if seconds < 0.02 else 0}f} ms"
