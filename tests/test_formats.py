@@ -227,7 +227,7 @@ def test_one_scene_in_three_spaces_gets_one_light(suffix, warm, tmp_path):
     linear, lights = colour.SRGB.decode(warm / 255), []
     for fields in ({}, {"matrix": colour.to_srgb(colour.DISPLAY_P3)}, profiles.ADOBE_RGB):
         image = uncast.Image(warm, **fields)
-        pixels = image.levels.encode(linear @ np.linalg.inv(image.to_srgb).T, warm.dtype)
+        pixels = image.levels.encode((linear @ np.linalg.inv(image.to_srgb).T).clip(0, 1), warm.dtype)
         uncast.write(replace(image, pixels=pixels), path := tmp_path / f"{len(lights)}{suffix}")
         assert np.allclose(uncast.read(path).to_srgb, image.to_srgb, atol=2e-3)
         lights.append(uncast.estimate(path))

@@ -16,6 +16,14 @@ from uncast.core.spec import unknown
 TABLE_TYPES = (np.dtype(np.uint8), np.dtype(np.uint16))
 
 
+def clip(values: np.ndarray) -> np.ndarray:
+    """Hold contiguous floats between 0 and 1, in place. Several times faster than NumPy's."""
+    rows = values.reshape(len(values), -1)
+    cv2.threshold(rows, 0, 0, cv2.THRESH_TOZERO, rows)
+    cv2.threshold(rows, 1, 1, cv2.THRESH_TRUNC, rows)
+    return values
+
+
 @dataclass(frozen=True)
 class Timing:
     """How an animation plays."""
@@ -67,12 +75,13 @@ class Levels:
     def formula(self, codes: np.ndarray) -> np.ndarray:
         """`decode` without a table."""
         with np.errstate(over="ignore"):
-            value = (codes.astype(np.float32) - np.float32(self.black)) * np.float32(1 / (self.white - self.black))
-        return self.curve.decode(np.fmin(np.fmax(value, 0, out=value), 1, out=value))
+            value = (codes.astype(np.float32, order="C") - np.float32(self.black)) * np.float32(1 / (self.white - self.black))
+        cv2.patchNaNs(value.reshape(len(value), -1), 0)
+        return self.curve.decode(clip(value))
 
     def encode(self, linear: np.ndarray, dtype: np.dtype) -> np.ndarray:
-        """The inverse of `decode`."""
-        value = self.curve.encode(linear.clip(0, 1))
+        """The inverse of `decode`, for values from 0 to 1."""
+        value = self.curve.encode(linear)
         if dtype.itemsize > 2 and dtype.kind != "f":
             value = value.astype(np.float64).clip(0, 1 - 2.0**-50)  # float32 would round past the largest code.
         value = value * (self.white - self.black) + self.black

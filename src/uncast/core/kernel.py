@@ -9,7 +9,7 @@ import numpy as np
 
 from uncast.core.bands import for_bands
 from uncast.core.colour import IDENTITY
-from uncast.core.image import TABLE_TYPES, Levels
+from uncast.core.image import TABLE_TYPES, Levels, clip
 from uncast.core.rendering import tone, untone
 
 BAKED_FROM = 400_000
@@ -35,17 +35,21 @@ class Coding:
         return untone(linear) if self.toned else linear
 
     def encode(self, linear: np.ndarray, out: np.ndarray) -> None:
-        if self.dtype == np.uint8 and self.levels.curve.encode(np.array(2.0**-17)) < 1 / 255 / 2:
-            cv2.LUT(_sixteen_bits(linear), _encoding_table(self, 1), out)
-        elif self.dtype in TABLE_TYPES:  # Steps even in the square root are fine enough in the shadows too.
-            cv2.LUT(
-                _sixteen_bits(np.sqrt(np.maximum(linear, 0, out=linear), out=linear)), _encoding_table(self, 2), out
-            )
+        """Uses up `linear`."""
+        if self.dtype not in TABLE_TYPES:
+            out[...] = self.encode_exactly(clip(linear))
+        elif self._needs_fine_shadows:
+            cv2.LUT(_sixteen_bits(cv2.sqrt(clip(linear), linear)), _encoding_table(self, 2), out)
         else:
-            out[...] = self.encode_exactly(linear)
+            cv2.LUT(_sixteen_bits(linear), _encoding_table(self, 1), out)
 
     def encode_exactly(self, linear: np.ndarray) -> np.ndarray:
-        return self.levels.encode(tone(linear.clip(0, 1)) if self.toned else linear, self.dtype)
+        return self.levels.encode(tone(linear) if self.toned else linear, self.dtype)
+
+    @cached_property
+    def _needs_fine_shadows(self) -> bool:
+        """Whether a table with even steps would skip codes near black. Then its steps are even in the square root."""
+        return int(self.encode_exactly(np.array(1 / 65535))) - self.levels.black > 1
 
     @property
     def highlights(self) -> tuple[float, float]:
@@ -98,7 +102,7 @@ class Transform:
         return out
 
     def _formula(self, codes: np.ndarray, gains: np.ndarray | None, out: np.ndarray) -> None:
-        linear = self.source.decode(np.ascontiguousarray(codes))
+        linear = self.source.decode(_contiguous(codes))
         if gains is None:
             balanced = cv2.transform(linear, self.matrix)
         else:
@@ -107,8 +111,7 @@ class Transform:
         if linear.max() > low:
             # A clipped channel was really brighter than it reads, so scaling it down would tint the highlight.
             # It falls no lower than its neighbour (green, or blue for green), which keeps white white.
-            floor = cv2.transform(linear, np.column_stack([IDENTITY, np.full(3, -low)]) / (high - low))
-            np.minimum(floor, 1, out=floor)
+            floor = clip(cv2.transform(linear, _ramp(low, high)))
             floor *= cv2.transform(np.maximum(linear, balanced), _NEIGHBOUR)
             np.maximum(balanced, np.minimum(floor, linear, out=floor), out=balanced)
         self.target.encode(balanced, out)
@@ -128,11 +131,24 @@ class Transform:
         red_table, green_blue_table = new_red.ravel(), _paired(*rest).ravel()
 
         def look_up(rows: slice) -> None:
-            red, green, blue = cv2.split(np.ascontiguousarray(pixels[rows]))
+            red, green, blue = cv2.split(_contiguous(pixels[rows]))
             green_blue = cv2.LUT(_paired(blue, green), green_blue_table)[..., None].view(np.uint8)
             cv2.merge([cv2.LUT(_paired(red, green), red_table), *cv2.split(green_blue)], out[rows])
 
         return look_up
+
+
+@lru_cache
+def _ramp(low: float, high: float) -> np.ndarray:
+    """The affine map that takes `low` to 0 and `high` to 1."""
+    return (np.column_stack([IDENTITY, np.full(3, -low)]) / (high - low)).astype(np.float32)
+
+
+def _contiguous(pixels: np.ndarray) -> np.ndarray:
+    if pixels.flags.c_contiguous or pixels.dtype not in TABLE_TYPES:
+        return pixels
+    # NumPy is slow to copy three values at a time, so it gets a channel at a time.
+    return cv2.merge([pixels[..., channel].copy() for channel in range(3)])
 
 
 def _paired(first: np.ndarray, second: np.ndarray) -> np.ndarray:

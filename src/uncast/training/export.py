@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import onnx
+import onnxscript.optimizer
 import torch
 from torch import Tensor, nn
 
@@ -66,7 +67,8 @@ def export(network: Network, card: Card, examples: Tensor) -> bytes:
     inputs = [resized(example, *card.size) for example in examples[:4].numpy()]
     with torch.no_grad():
         expected = [graph(torch.from_numpy(pixels)[None]) for pixels in inputs]
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    for talkative in ("torch.onnx", "onnx_ir", "onnxscript"):
+        logging.getLogger(talkative).setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         program = torch.onnx.export(
@@ -79,6 +81,7 @@ def export(network: Network, card: Card, examples: Tensor) -> bytes:
             verbose=False,
         )
     assert program is not None
+    _simplify(program.model, set(graph.state_dict()))
     proto = program.model_proto
     _compact(proto.graph, halved)
     data = with_card(proto.SerializeToString(), card)
@@ -90,6 +93,14 @@ def export(network: Network, card: Card, examples: Tensor) -> bytes:
     if not gap < TOLERANCE:
         raise UncastError(f"the exported model differs from the trained one by {gap:.3f} degrees")
     return data
+
+
+def _simplify(model: Any, names: set[str]) -> None:
+    """Fold the graph's constants, which halves its load time. Listing the weights as inputs keeps them out of it."""
+    weights = [value for name, value in model.graph.initializers.items() if name in names]
+    model.graph.inputs.extend(weights)
+    onnxscript.optimizer.optimize(model)
+    del model.graph.inputs[1:]
 
 
 def _compact(graph: Any, halved: set[str]) -> None:
