@@ -75,7 +75,9 @@ class Levels:
     def formula(self, codes: np.ndarray) -> np.ndarray:
         """`decode` without a table."""
         with np.errstate(over="ignore"):
-            value = (codes.astype(np.float32, order="C") - np.float32(self.black)) * np.float32(1 / (self.white - self.black))
+            value = (codes.astype(np.float32, order="C") - np.float32(self.black)) * np.float32(
+                1 / (self.white - self.black)
+            )
         cv2.patchNaNs(value.reshape(len(value), -1), 0)
         return self.curve.decode(clip(value))
 

@@ -39,7 +39,8 @@ class Coding:
         if self.dtype not in TABLE_TYPES:
             out[...] = self.encode_exactly(clip(linear))
         elif self._needs_fine_shadows:
-            cv2.LUT(_sixteen_bits(cv2.sqrt(clip(linear), linear)), _encoding_table(self, 2), out)
+            root = cv2.sqrt(cv2.sqrt(clip(linear), linear), linear)
+            cv2.LUT(_sixteen_bits(root), _encoding_table(self, 4), out)
         else:
             cv2.LUT(_sixteen_bits(linear), _encoding_table(self, 1), out)
 
@@ -48,7 +49,7 @@ class Coding:
 
     @cached_property
     def _needs_fine_shadows(self) -> bool:
-        """Whether a table with even steps would skip codes near black. Then its steps are even in the square root."""
+        """Whether a table with even steps would skip codes near black. Then its steps are even in the fourth root."""
         return int(self.encode_exactly(np.array(1 / 65535))) - self.levels.black > 1
 
     @property

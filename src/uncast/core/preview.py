@@ -9,7 +9,7 @@ import numpy as np
 
 from uncast.core.colour import Encoding
 from uncast.core.errors import UncastError
-from uncast.core.image import Image
+from uncast.core.image import Image, clip
 
 SIZE = 512
 CLIPPED = 0.98
@@ -32,7 +32,7 @@ class Preview:
         if mask is not None and mask.shape != (height, width):
             raise UncastError(f"the mask has shape {mask.shape}, but the image has {(height, width)}")
         scale = size / max(height, width)
-        rows, columns = (_grid(side, max(2 * round(side * scale / 2), size // 2)) for side in (height, width))
+        rows, columns = (_grid(side, max(2 * round(side * scale / 2), size // 2, 2)) for side in (height, width))
 
         def sampled(array: np.ndarray) -> np.ndarray:
             return array[rows].take(columns, axis=1)
@@ -80,7 +80,7 @@ def without_coverage(resampled: np.ndarray) -> np.ndarray:
     """The inverse of `with_coverage`: holes do not darken their neighbours, and what is mostly hole stays one."""
     coverage = resampled[..., 3]
     scale = (coverage > 0.25) / np.maximum(coverage, 0.25)
-    return cv2.cvtColor(resampled, cv2.COLOR_RGBA2RGB) * cv2.merge([scale] * 3)
+    return clip(cv2.cvtColor(resampled, cv2.COLOR_RGBA2RGB) * cv2.merge([scale] * 3))
 
 
 def resized(pixels: np.ndarray, height: int, width: int) -> np.ndarray:

@@ -15,11 +15,11 @@ from uncast.core.colour import LUMINANCE
 
 Array = TypeVar("Array", bound=Any)
 
-SHOULDER = 1.5
+SHOULDER = 2.5
 MID_GREY = 0.25
 """The linear level at which a finished photo's light is stated; the tone curve makes brighter greys paler."""
 
-SENSOR_LIKE = np.array([[0.8, 0.2, 0.0], [0.0, 1.0, 0.0], [0.0, 0.15, 0.85]])
+SENSOR_LIKE = np.array([[0.72, 0.28, 0.0], [0.0, 1.0, 0.0], [0.0, 0.15, 0.85]])
 """Linear sRGB to working primaries. As on a sensor, red and blue each take in some green."""
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import onnx
+import onnx_ir.passes.common
 import onnxscript.optimizer
 import torch
 from torch import Tensor, nn
@@ -99,7 +100,10 @@ def _simplify(model: Any, names: set[str]) -> None:
     """Fold the graph's constants, which halves its load time. Listing the weights as inputs keeps them out of it."""
     weights = [value for name, value in model.graph.initializers.items() if name in names]
     model.graph.inputs.extend(weights)
-    onnxscript.optimizer.optimize(model)
+    # Not the whole optimiser: it takes the tiny terms that guard against division by zero for zeros, and drops them.
+    onnxscript.optimizer.fold_constants(model, onnx_shape_inference=True)
+    onnxscript.optimizer.remove_unused_nodes(model)
+    onnx_ir.passes.common.LiftConstantsToInitializersPass(size_limit=0)(model)
     del model.graph.inputs[1:]
 
 

@@ -46,7 +46,6 @@ class Recipe:
     relight: float = 0.0
     sensors: float = 0.0
     collage: float = 0.0
-    wear: float = 0.0
     mixed: float = 0.0
 
     loss: str = "l1"

@@ -8,14 +8,14 @@ from torch import Tensor
 from uncast.core.rendering import SENSOR_LIKE, light_from_working, through, untone
 from uncast.training.recipe import Recipe
 from uncast.training.simulation import lights
-from uncast.training.simulation.camera import Camera, compressed, keeping_grey, mix
-from uncast.training.simulation.chance import chance, normal, rectangle, uniform
+from uncast.training.simulation.camera import Camera, compressed, keeping_grey, mix, with_white_highlights
+from uncast.training.simulation.chance import chance, field, normal, rectangle, uniform
 from uncast.training.views import Batch
 
 DAYLIGHT = torch.tensor([0.45, 1.0, 0.67])
 """Daylight as a typical sensor sees it."""
-LEFT_ALONE = 0.35
-"""The share of simulated photos that have no cast."""
+LEFT_ALONE = 0.3, 0.12
+"""The share that get no cast: of everyday photos, and of those rendered from sensor RGB."""
 
 
 def simulate(batch: Batch, recipe: Recipe) -> Batch:
@@ -68,17 +68,7 @@ def _sensor_images(batch: Batch, recipe: Recipe) -> Batch:
         gains, shade = lights.mixture(scenes, recipe.mixed)
         light, scenes = light * torch.where(measured, 1, gains), scenes * shade
     truth = light if not batch.mixed.any() else light * batch.truth / own
-    keep = _holes(scenes)
-    if recipe.wear:
-        level = scenes.mean((1, 2, 3), keepdim=True) + 1e-9
-        scenes = (scenes / level + 1e-6).log_().mul_((0.15 * recipe.wear * normal(count)).exp()).exp_()
-        noise = torch.randn(1, *scenes.shape[1:]) * (scenes + 0.05).sqrt() * uniform(count, 0, 0.2) ** 2
-        return replace(
-            batch,
-            pixels=((scenes * light + recipe.wear * (noise + 0.008 * normal(count))).clamp_(min=1e-5)) * keep,
-            truth=truth,
-        )
-    return replace(batch, pixels=scenes * light * keep, truth=truth)
+    return replace(batch, pixels=scenes * light * _holes(scenes), truth=truth)
 
 
 def _photos(batch: Batch, recipe: Recipe) -> Batch:
@@ -86,10 +76,13 @@ def _photos(batch: Batch, recipe: Recipe) -> Batch:
     photos = batch.finished.view(-1, 1, 1, 1)
     camera = Camera.random(count, plain=photos & chance(count, 0.25))
     scenes, _ = _scenes(batch, camera, recipe)
+    camera, blown = camera.varied(), scenes.sum(-1, keepdim=True) == 0
     keep = _holes(scenes)
+    # No real light is even, and a slight unevenness hides greys that an editor made exactly neutral.
+    scenes = scenes * (field(count, tuple(scenes.shape[1:3]), 4, 3) * uniform(count, -0.01, 0.03).clamp(0)).exp()
     bright = scenes[:, ::3, ::3, 1].flatten(1).quantile(0.95, dim=1).clamp(min=1e-4).view(-1, 1, 1, 1)
-    scenes = scenes * torch.where(photos, (0.25 * normal(count) - 0.1).exp(), uniform(count, -1.7, 0.1).exp() / bright)
-    gains = (lights.cast(count) * ~chance(count, LEFT_ALONE)).exp()
+    scenes = scenes * torch.where(photos, (0.25 * normal(count) - 0.1).exp(), uniform(count, -1.9, 0.3).exp() / bright)
+    gains = (lights.cast(count) * (uniform(count, 0, 1) > torch.where(photos, *LEFT_ALONE))).exp()
     if recipe.mixed:
         spatial, shade = lights.mixture(scenes, recipe.mixed)
         gains, scenes = gains * spatial, scenes * shade
@@ -99,7 +92,7 @@ def _photos(batch: Batch, recipe: Recipe) -> Batch:
     few = scenes[:, ::2, ::2]
     cast, right = (_typical(camera.render(few * g), keep[:, ::2, ::2]) for g in (overall, 1))
     truth = light_from_working(cast / right * (gains / overall) ** 1.15)
-    pixels = compressed(wrong)
+    pixels = compressed(with_white_highlights(wrong, blown))
     return replace(batch, pixels=pixels * (keep & (pixels.amin(-1, keepdim=True) < 0.98)), truth=truth)
 
 

@@ -14,7 +14,7 @@ def cast(count: int) -> Tensor:
     """Log gains of a wrong white balance: mostly warm or cool, and now and then of any hue, as under LEDs or water."""
     size = torch.where(chance(count, 0.5), uniform(count, 0.05, 0.5), uniform(count, 0.3, 1.1))
     warmth = size * torch.where(chance(count, 0.55), 1.0, -0.9)
-    tint = normal(count) * torch.where(chance(count, 0.12), 0.22, 0.045)
+    tint = normal(count) * torch.where(chance(count, 0.12), 0.22, 0.055)
     return warmth * WARMER + tint * GREENER
 
 
