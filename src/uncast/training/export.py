@@ -24,8 +24,8 @@ from uncast.estimators.learned import Model
 from uncast.training.networks.base import Network
 from uncast.training.recipe import Recipe
 
-TOLERANCE = 0.05
-"""Degrees by which ONNX Runtime may differ from torch."""
+USUAL_GAP, WORST_GAP = 0.02, 0.5
+"""Degrees by which ONNX Runtime may differ from torch. Now and then rounding puts a pixel in another histogram bin."""
 
 
 def describe(recipe: Recipe, samples: Sequence[Sample], finished: bool, earlier: Card | None) -> Card:
@@ -65,7 +65,7 @@ def export(network: Network, card: Card, examples: Tensor) -> bytes:
     graph = _Graph(network).eval()
     for name, weight in graph.named_parameters():
         weight.data = (weight.data.half().float() if name in halved else weight.data).contiguous()
-    inputs = [resized(example, *card.size) for example in examples[:4].numpy()]
+    inputs = [resized(example, *card.size) for example in examples[:7].numpy()]
     with torch.no_grad():
         expected = [graph(torch.from_numpy(pixels)[None]) for pixels in inputs]
     for talkative in ("torch.onnx", "onnx_ir", "onnxscript"):
@@ -87,12 +87,12 @@ def export(network: Network, card: Card, examples: Tensor) -> bytes:
     _compact(proto.graph, halved)
     data = with_card(proto.SerializeToString(), card)
     model = Model(data)
-    gap = max(
+    gaps = [
         angular_error(model.run(pixels)["light"], wanted["light"][0].numpy()).max()
         for pixels, wanted in zip(inputs, expected, strict=True)
-    )
-    if not gap < TOLERANCE:
-        raise UncastError(f"the exported model differs from the trained one by {gap:.3f} degrees")
+    ]
+    if not (np.median(gaps) < USUAL_GAP and max(gaps) < WORST_GAP):
+        raise UncastError(f"the exported model differs from the trained one by {max(gaps):.3f} degrees")
     return data
 
 

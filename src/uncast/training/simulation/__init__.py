@@ -60,9 +60,12 @@ def _sensor_images(batch: Batch, recipe: Recipe) -> Batch:
     light = torch.where(chance(count, recipe.relight), light.roll(2, 0), light)
     if recipe.sensors:
         # Most sensors are much alike, but a few are far off, and the network must not fail on those.
-        spread = recipe.sensors * torch.where(chance(count, 0.2), 0.35, 0.09)
+        # Others come with daylight balanced already, wholly or in part, as some linear DNG files do.
+        odd, balanced = chance(count, 0.12), chance(count, 0.12 * recipe.sensors)
+        spread = recipe.sensors * torch.where(odd, 0.35, torch.where(balanced, 0.15, 0.09))
+        light = light / DAYLIGHT ** (balanced * uniform(count, 0.6, 1.3))
         light = light * (normal(count, 3) * spread * torch.tensor([1.0, 0.5, 1.0])).exp()
-        saturation = 0.07 * normal(count)[:, 0] + 0.025 * torch.randn(count, 3, 3)
+        saturation = (0.07 * normal(count) + (odd | balanced) * uniform(count, 0, 0.15))[:, 0] + 0.025 * torch.randn(count, 3, 3)
         scenes = mix(keeping_grey(recipe.sensors * saturation * (1 - torch.eye(3))), scenes).clamp_(min=0)
     if recipe.mixed:
         gains, shade = lights.mixture(scenes, recipe.mixed)
