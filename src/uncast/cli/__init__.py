@@ -51,6 +51,8 @@ def run(arguments: Sequence[str] | None = None) -> int:
 def main() -> None:
     import logging
 
+    # uncast runs its own threads. Those that NumPy and OpenCV start for OpenBLAS would only spin beside them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.getLogger("tifffile").disabled = logging.getLogger("imagecodecs").disabled = True
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     sys.exit(run())

@@ -1,13 +1,17 @@
 """Work through a large image a few rows at a time, on every core that is not in use already."""
 
+import math
 import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-BAND_PIXELS = 1 << 15
-"""Small enough that a band's float copies stay in a core's own cache."""
+import numpy as np
+
+BAND_PIXELS = 84_000
+"""Few enough to stay in the cache and under the size at which OpenCV starts threads of its own, but enough that our
+threads seldom wait for each other between calls."""
 
 _thread = threading.local()
 
@@ -26,6 +30,16 @@ def using_cores(count: int) -> Iterator[None]:
         yield
     finally:
         _thread.cores = before
+
+
+class Scratch(threading.local):
+    """Working arrays that each thread reuses from band to band. Fresh ones would cost more than the work on them."""
+
+    def __call__(self, name: str, shape: tuple[int, ...], dtype: type) -> np.ndarray:
+        size = math.prod(shape)
+        if name not in vars(self) or vars(self)[name].size < size:
+            vars(self)[name] = np.empty(size, dtype)
+        return vars(self)[name][:size].reshape(shape)
 
 
 def for_bands(work: Callable[[slice], object], height: int, width: int, pixels: int = BAND_PIXELS) -> None:

@@ -1,5 +1,7 @@
 """Kelvin and tint, on the scale that DNG converters use: tint is 3000 x Duv, positive for a greenish light."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from uncast.core.colour import SRGB_TO_XYZ, XYZ_TO_SRGB
@@ -46,6 +48,7 @@ def light_at(kelvin: float, tint: float | None = None) -> np.ndarray:
     return XYZ_TO_SRGB @ np.array([1.5 * u / v, 1, (4 - u - 10 * v) / (2 * v)])
 
 
+@lru_cache(64)
 def warmed_white(mireds: float) -> np.ndarray:
     """sRGB's white, made warmer by so many mireds."""
     return 1 + light_at(1e6 / (1e6 / 6504 + mireds), 9.7) - light_at(6504, 9.7)

@@ -1,13 +1,17 @@
 """JPEG and MPO. Only the picture is encoded again: every other segment, and whatever follows the end, is copied."""
 
 import io
+import os
 import struct
+import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
+import cv2
 import imagecodecs
 import numpy as np
+import PIL.Image
 import PIL.JpegImagePlugin
 
 from uncast.core.errors import UncastError
@@ -151,11 +155,22 @@ def write(image: Image, file: IO[bytes], quality: int | None) -> list[str]:
     return left_out + (["further pages or frames"] if views else [])
 
 
-def _compressed(image: Image, settings: dict[str, Any]) -> memoryview:
-    # Through memory: given a real file, Pillow does not notice when a full disk takes only part of a write.
-    buffer = io.BytesIO()
-    to_pillow(image).save(buffer, "JPEG", **settings)
-    return buffer.getbuffer()
+def _compressed(image: Image, settings: dict[str, Any]) -> bytes:
+    height, width = image.pixels.shape[:2]
+    if image.is_grey:
+        picture = to_pillow(image)
+    else:  # Pillow can use four bytes a pixel as they are, and OpenCV makes them faster than it would.
+        padded = cv2.cvtColor(image.pixels, cv2.COLOR_RGB2RGBA, np.empty((height, width, 4), np.uint8))
+        picture = PIL.Image.frombuffer("RGBX", (width, height), padded, "raw", "RGBX", 0, 1)
+    # Pillow lets other threads run only while it writes to a descriptor, but then it does not notice when a full disk
+    # takes part of a write. A descriptor in memory gives the one without the other.
+    with open(os.memfd_create("jpeg"), "w+b") if sys.platform == "linux" else io.BytesIO() as buffer:
+        picture.save(buffer, "JPEG", **settings)
+        buffer.seek(0)
+        data = buffer.read()
+    if not data.endswith(b"\xff\xd9"):
+        raise UncastError("there is no room for it")
+    return data
 
 
 def _refreshed(segment: Segment, image: Image) -> Segment:

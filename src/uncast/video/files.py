@@ -1,8 +1,10 @@
 """Correct a video file: its picture is encoded again, and its other streams are copied."""
 
 import itertools
+from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -24,6 +26,8 @@ ENCODERS |= {name: name for name in ("ffv1", "mjpeg", "png", "utvideo", "huffyuv
 """By the source's codec. Any other becomes H.264."""
 QUALITY = 85
 SAMPLED_PER_SHOT = 512
+AHEAD = 2
+"""Frames by which the correction may lead the encoder."""
 
 
 def _open(path: Path) -> Any:
@@ -47,10 +51,10 @@ def _shot_lights(path: Path, tracker: Tracker) -> Iterator[Illuminant]:
     """For each frame, the light of its whole shot."""
     shots: list[tuple[int, Illuminant]] = []
     lights: list[Illuminant] = []
-    length, step = 0, 1
+    length, step, converter = 0, 1, frames.Converter()
     with _open(path) as container:
         for frame in container.decode(_picture_stream(container)):
-            light = tracker.measure(frames.to_image(frames.planar(frame))).pooled()
+            light = tracker.measure(converter.to_image(frames.planar(frame))).pooled()
             if tracker.cut and length:
                 shots.append((length, consensus(lights)))
                 lights, length, step = [], 0, 1
@@ -77,38 +81,77 @@ def correct_video(
             first = next(probe.decode(_picture_stream(probe)), None)
         if first is None:
             raise UncastError("holds no frames")
-        frames.to_image(frames.planar(first))
-        locked = _shot_lights(source, tracker) if tracker.lock else None
+        frames.Converter().to_image(frames.planar(first))  # Refuses HDR before anything is written.
+        corrected = _corrector(tracker, _shot_lights(source, tracker) if tracker.lock else None)
         kind = CONTAINERS[suffix.lower()]
         options = {"movflags": "use_metadata_tags"} if kind in ("mp4", "mov") else {}
-        with replacing(path) as file, av.open(file, "w", kind, container_options=options) as writer:
+        with (
+            replacing(path) as file,
+            av.open(file, "w", kind, container_options=options) as writer,
+            _behind() as later,
+        ):
             outputs, left_out = _streams(reader, writer, picture, first, kind, quality or QUALITY)
-            encoder, done, packets, end = outputs[picture.index], 0, 0, 0.0
-            for packet in reader.demux():
-                if packet.is_corrupt:
-                    raise UncastError("the video data is cut off or damaged")
-                if packet.pts is not None:
-                    end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
-                if packet.stream.index != picture.index:
-                    if packet.stream.index in outputs and packet.size:
-                        packet.stream = outputs[packet.stream.index]
-                        writer.mux(packet)
-                    continue
-                packets += bool(packet.size)
-                for frame in map(frames.planar, packet.decode()):
-                    with using_cores(1):  # The encoder keeps the others busy.
-                        image = frames.to_image(frame)
-                        light = next(locked) if locked else tracker.estimate(image)
-                        pixels = correction.apply(image, light, tracker.strength, tracker.warmth).pixels
-                    writer.mux(encoder.encode(frames.with_pixels(frame, pixels)))
-                    done += 1
-                    if progress:
-                        progress(source.name, done, max(done, picture.frames))
-            writer.mux(encoder.encode(None))
-            missing_seconds = (reader.duration or 0) / av.time_base - end
-            if missing_seconds > (0.1 if packets < picture.frames else 1):
-                raise UncastError("the video data is cut off")
+
+            def encode(frame: Any) -> None:
+                writer.mux(outputs[picture.index].encode(frame))
+
+            done = 0
+            for packet in _whole(reader, picture):
+                if packet.stream.index == picture.index:
+                    for frame in packet.decode():
+                        later(encode, corrected(frames.planar(frame)))
+                        done += 1
+                        if progress:
+                            progress(source.name, done, max(done, picture.frames))
+                elif packet.stream.index in outputs and packet.size:
+                    packet.stream = outputs[packet.stream.index]
+                    later(writer.mux, packet)
+            later(encode, None)
     return left_out
+
+
+def _corrector(tracker: Tracker, locked: Iterator[Illuminant] | None) -> Callable[[Any], Any]:
+    """A function from each frame to its corrected twin, which stays valid while `AHEAD` more are made."""
+    converters = itertools.cycle([frames.Converter() for _ in range(AHEAD + 1)])
+
+    def corrected(frame: Any) -> Any:
+        converter = next(converters)
+        with using_cores(1):  # The encoder keeps the others busy.
+            image = converter.to_image(frame)
+            light = next(locked) if locked else tracker.estimate(image)
+            return converter.with_pixels(frame, correction.apply(image, light, tracker.strength, tracker.warmth).pixels)
+
+    return corrected
+
+
+@contextmanager
+def _behind() -> Iterator[Callable[[Callable[[Any], object], Any], None]]:
+    """A function that has a call made on another thread, in order, with at most `AHEAD` waiting."""
+    waiting: deque[Future[object]] = deque()
+
+    def later(work: Callable[[Any], object], argument: Any) -> None:
+        waiting.append(thread.submit(work, argument))
+        if len(waiting) > AHEAD:
+            waiting.popleft().result()
+
+    with ThreadPoolExecutor(1) as thread:
+        yield later
+        for call in waiting:
+            call.result()
+
+
+def _whole(reader: Any, picture: Any) -> Iterator[Any]:
+    """The file's packets. FFmpeg takes a file that is cut off for one that has ended, so that is checked here."""
+    pictures, end = 0, 0.0
+    for packet in reader.demux():
+        if packet.is_corrupt:
+            raise UncastError("the video data is cut off or damaged")
+        if packet.pts is not None:
+            end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+        pictures += bool(packet.size) and packet.stream.index == picture.index
+        yield packet
+    if (reader.duration or 0) / av.time_base - end > (0.1 if pictures < picture.frames else 1):
+        raise UncastError("the video data is cut off")
 
 
 def _streams(

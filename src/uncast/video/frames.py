@@ -7,8 +7,9 @@ import av
 import cv2
 import numpy as np
 
+from uncast.core.bands import Scratch
 from uncast.core.errors import UncastError
-from uncast.core.image import Image, Metadata, upright
+from uncast.core.image import Image, Metadata
 from uncast.io import profiles
 
 _RED_AND_BLUE = {
@@ -69,33 +70,49 @@ def display_matrix(frame: av.VideoFrame) -> list[int] | None:
 
 
 def _orientation(frame: av.VideoFrame) -> int:
-    corners = np.arange(4).reshape(2, 2)
-    shown = np.rot90(corners, round(frame.rotation / 90))
-    return next(turn for turn in range(1, 9) if np.array_equal(upright(corners, turn), shown))
+    return (1, 8, 3, 6)[round(frame.rotation / 90) % 4]
 
 
-def to_image(frame: av.VideoFrame) -> Image:
-    """`frame` must be `planar`."""
-    colour = profiles.from_code_points(frame.color_primaries, frame.color_trc)
-    size = frame.width, frame.height
-    planes = [
-        p if p.shape[::-1] == size else cv2.resize(p, size, interpolation=cv2.INTER_NEAREST) for p in _planes(frame)[:3]
-    ]
-    return Image(
-        cv2.transform(cv2.merge(planes), _to_rgb(frame)[0]),
-        metadata=Metadata(orientation=_orientation(frame)),
-        **colour,
+class Converter:
+    """Converts one stream's `planar` frames. Its buffers are reused: each result lasts until the next call."""
+
+    def __init__(self) -> None:
+        self._scratch = Scratch()
+        self._output: av.VideoFrame | None = None
+
+    def _buffers(self, frame: av.VideoFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Three full-size planes, the same interleaved, and RGB."""
+        dtype, shape = _planes(frame)[0].dtype.type, (frame.height, frame.width)
+        planes = self._scratch(f"planes {dtype}", (3, *shape), dtype)
+        return planes, *self._scratch(f"interleaved {dtype}", (2, *shape, 3), dtype)
+
+    def to_image(self, frame: av.VideoFrame) -> Image:
+        colour = profiles.from_code_points(frame.color_primaries, frame.color_trc)
+        planes, interleaved, rgb = self._buffers(frame)
+        full = [
+            _fitted(plane, buffer, cv2.INTER_NEAREST) for plane, buffer in zip(_planes(frame), planes, strict=False)
+        ]
+        cv2.transform(cv2.merge(full, interleaved), _to_rgb(frame)[0], rgb)
+        return Image(rgb, metadata=Metadata(orientation=_orientation(frame)), **colour)
+
+    def with_pixels(self, frame: av.VideoFrame, pixels: np.ndarray) -> av.VideoFrame:
+        """A frame like `frame` that shows `pixels`. Alpha is copied."""
+        layout, new = (frame.width, frame.height, frame.format.name), self._output
+        if new is None or (new.width, new.height, new.format.name) != layout:
+            new = self._output = av.VideoFrame(*layout)
+        new.make_writable()  # A copy, if the encoder still holds the last one.
+        planes, interleaved, _ = self._buffers(frame)
+        cv2.split(cv2.transform(pixels, _to_rgb(frame)[1], interleaved), list(planes))
+        for target, source in zip(_planes(new), [*planes, *_planes(frame)[3:]], strict=True):
+            target[...] = _fitted(source, target, cv2.INTER_AREA)
+        for name in ("pts", "time_base", "duration", "colorspace", "color_range", "color_primaries", "color_trc"):
+            if (value := getattr(frame, name)) is not None:
+                setattr(new, name, value)
+        return new
+
+
+def _fitted(plane: np.ndarray, buffer: np.ndarray, sampling: int) -> np.ndarray:
+    """`plane` at the size of `buffer`, which is used if it has to be resized."""
+    return (
+        plane if plane.shape == buffer.shape else cv2.resize(plane, buffer.shape[::-1], buffer, interpolation=sampling)
     )
-
-
-def with_pixels(frame: av.VideoFrame, pixels: np.ndarray) -> av.VideoFrame:
-    """A new frame like `frame` that shows `pixels`. Alpha is copied."""
-    new = av.VideoFrame(frame.width, frame.height, frame.format.name)
-    sources = [*cv2.split(cv2.transform(pixels, _to_rgb(frame)[1])), *_planes(frame)[3:]]
-    for target, source in zip(_planes(new), sources, strict=True):
-        fits = source.shape == target.shape
-        target[...] = source if fits else cv2.resize(source, target.shape[::-1], interpolation=cv2.INTER_AREA)
-    for name in ("pts", "time_base", "duration", "colorspace", "color_range", "color_primaries", "color_trc"):
-        if (value := getattr(frame, name)) is not None:
-            setattr(new, name, value)
-    return new

@@ -78,12 +78,17 @@ class Tracker:
         self.cut = False
         """Whether the last frame began a shot."""
         self._is_cut = CutDetector()
+        self._seen: Illuminant | None = None
+        self._age = 0
         self._mean, self._trust = np.zeros(3), 0.0
 
     def measure(self, image: Image) -> Illuminant:
-        """One frame's own light, without smoothing. Sets `cut`."""
-        self.cut = self._is_cut(image)
-        return api.estimate(image, self.method, **self._options)
+        """The light of a frame, without smoothing. Sets `cut`."""
+        self.cut, self._age = self._is_cut(image), self._age + 1
+        # Neighbouring frames say much the same, so six looks for each smoothing span are enough. Maps cannot wait.
+        if self._seen is None or self.cut or not self._seen.is_global or self._age >= self.smoothing // 6:
+            self._seen, self._age = api.estimate(image, self.method, **self._options), 0
+        return self._seen
 
     def estimate(self, frame: Source) -> Illuminant:
         """The light to apply to the next frame."""
@@ -97,6 +102,8 @@ class Tracker:
         kept = 1 - 1 / self.smoothing
         self._mean, self._trust = self._mean * kept + seen.rgb * trust, self._trust * kept + trust
         goal = unit(self._mean) if self._trust > 1e-6 else previous.rgb
+        if seen.is_global and angular_error(goal, previous.rgb) < self.max_step and self.smoothing > 1:
+            return previous  # Too small to see, and a light that holds still compresses better.
         overall = previous.rgb + (goal - previous.rgb) * min(
             1, self.max_step / (angular_error(goal, previous.rgb) + 1e-12)
         )

@@ -65,7 +65,9 @@ def _sensor_images(batch: Batch, recipe: Recipe) -> Batch:
         spread = recipe.sensors * torch.where(odd, 0.35, torch.where(balanced, 0.15, 0.09))
         light = light / DAYLIGHT ** (balanced * uniform(count, 0.6, 1.3))
         light = light * (normal(count, 3) * spread * torch.tensor([1.0, 0.5, 1.0])).exp()
-        saturation = (0.07 * normal(count) + (odd | balanced) * uniform(count, 0, 0.15))[:, 0] + 0.025 * torch.randn(count, 3, 3)
+        saturation = (0.07 * normal(count) + (odd | balanced) * uniform(count, 0, 0.15))[:, 0] + 0.025 * torch.randn(
+            count, 3, 3
+        )
         scenes = mix(keeping_grey(recipe.sensors * saturation * (1 - torch.eye(3))), scenes).clamp_(min=0)
     if recipe.mixed:
         gains, shade = lights.mixture(scenes, recipe.mixed)
