@@ -24,14 +24,16 @@ def photo(height: int, width: int, name: str = "astronaut") -> np.ndarray:
     return cv2.add(pixels, cv2.merge([grain] * 3), pixels)
 
 
-def clip(path: Path, count: int) -> Path:
-    """A 1080p pan."""
+def clip(path: Path, count: int, noise: int = 6) -> Path:
+    """A 1080p pan, with fresh sensor noise in each frame unless `noise` is 0."""
+    rng = np.random.default_rng(0)
     wide = photo(1080, 1920 + 4 * 60, "coffee")
     with av.open(path, "w") as file:
         stream = file.add_stream("libx264", 30, {"crf": "20", "preset": "veryfast"}, width=1920, height=1080)
         for step in range(count):
             left = 4 * abs(step % 120 - 60)
-            file.mux(stream.encode(av.VideoFrame.from_ndarray(wide[:, left : left + 1920].copy())))
+            grain = cv2.resize(rng.integers(0, 2 * noise + 1, (540, 960, 3), np.uint8), (1920, 1080))
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(cv2.add(wide[:, left : left + 1920], grain))))
         file.mux(stream.encode())
     return path
 

@@ -81,12 +81,10 @@ def main(folder):
         "`import numpy, onnxruntime`",
         *in_turn(correct(folder / "small.jpg", "s.jpg"), imports),
     )
-    plain = command(sys.executable, "-c", TRANSCODE, clip(folder / "a.mp4", 240), folder / "theirs.mp4")
-    row(
-        "240 frames of 1080p H.264",
-        "Decode and encode alone",
-        *in_turn(correct(folder / "a.mp4", "b.mp4"), plain, rounds=1),
-    )
+    for name, noise in (("with sensor noise", 6), ("noise-free", 0)):
+        plain = command(sys.executable, "-c", TRANSCODE, clip(folder / "a.mp4", 150, noise), folder / "theirs.mp4")
+        times = in_turn(correct(folder / "a.mp4", "b.mp4"), plain, rounds=1)
+        row(f"150 frames of 1080p H.264, {name}", "Decode and encode alone", *times)
 
 
 if __name__ == "__main__":

@@ -101,6 +101,8 @@ def test_inputs_are_never_overwritten(run, photo, tmp_path):
         assert status == 1 and "is an input" in errors
     assert run("correct", tmp_path, "-o", tmp_path)[0] == 2
     assert run("estimate", photo, "--map", photo)[0] == 2
+    other = shutil.copy(photo, tmp_path / "other.jpg")
+    assert run("correct", other, "-o", photo, "--reference", photo, "--overwrite")[0] == 1
     assert photo.read_bytes() == original
 
 
@@ -125,6 +127,16 @@ def test_bad_files_get_a_line_each_and_the_rest_go_on(run, photo, tmp_path):
         "missing.jpg: No such",
     ):
         assert words in errors
+
+
+@pytest.mark.parametrize("suffix", [".png", ".tif"])
+def test_sensor_data_keeps_its_stated_levels(run, tmp_path, suffix):
+    uncast.write(
+        uncast.Image(np.full((8, 8, 3), [1100, 2100, 600], np.uint16), "raw"), source := tmp_path / f"a{suffix}"
+    )
+    levels = "--encoding", "raw", "--black", 100, "--white", 4095
+    assert run("correct", source, "-o", tmp_path / f"b{suffix}", "-m", "grey-world", *levels)[0] == 0
+    assert np.all(uncast.read(tmp_path / f"b{suffix}").pixels == 2100)
 
 
 def test_an_unchanged_photo_is_copied_exactly(run, photo, tmp_path):

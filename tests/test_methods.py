@@ -90,6 +90,12 @@ def test_auto_removes_a_cast_and_leaves_a_good_photo(balanced, warm):
     assert difference(uncast.correct(balanced), balanced).mean() < 4
 
 
+@pytest.mark.parametrize("colour", [(255, 0, 0), (200, 120, 40)])
+def test_auto_leaves_a_flat_colour(colour):
+    pixels = np.full((50, 70, 3), colour, np.uint8)
+    assert np.array_equal(uncast.correct(pixels), pixels)
+
+
 def test_auto_ignores_orientation_and_size(warm):
     light = uncast.estimate(warm[:400])
     assert 0 < light.confidence < 1

@@ -34,6 +34,8 @@ class Destination:
     kind: str = ""
     """The format to convert a folder's photos to. By default each keeps its own, and RAW becomes TIFF."""
     overwrite: bool = False
+    protected: tuple[Path, ...] = ()
+    """Inputs besides the sources, such as a reference photo, which must not be replaced either."""
 
     def ledger(self) -> Ledger:
         if self.is_folder:
@@ -59,7 +61,7 @@ def correct_all(
 ) -> Iterator[Outcome]:
     """An outcome for each file, as it is finished. `progress` hears of a video's frames."""
     names = output_names(found.files, destination.kind)
-    inputs = {*map(identity, names), settings.mask and identity(settings.mask)} - {None}
+    inputs = {*map(identity, names), *map(identity, destination.protected)} - {None}
     ledger, fingerprint = destination.ledger(), settings.fingerprint()
     leftovers = lru_cache(64)(_leftovers)
 

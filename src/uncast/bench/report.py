@@ -27,10 +27,10 @@ from uncast.io.atomic import write_bytes
 SHOWN, SIDE = 3, 160
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
 STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; margin: 2rem auto; max-width: 78rem; padding: 0 1rem; color: #1c1c1c }
-table { border-collapse: collapse; font-variant-numeric: tabular-nums; margin-bottom: 1rem }
-th, td { padding: .25rem .55rem; text-align: right; border-bottom: 1px solid #ddd; white-space: nowrap }
-th:first-child, td:first-child { text-align: left; white-space: normal; overflow-wrap: anywhere; min-width: 9rem }
+body { font: 15px/1.5 system-ui, sans-serif; margin: 2rem auto; max-width: 96rem; padding: 0 1rem; color: #1c1c1c }
+table { font-size: 13px; border-collapse: collapse; font-variant-numeric: tabular-nums; margin-bottom: 1rem }
+th, td { padding: .25rem .4rem; text-align: right; border-bottom: 1px solid #ddd; white-space: nowrap }
+th:first-child, td:first-child { text-align: left; white-space: normal; overflow-wrap: anywhere; min-width: 12rem }
 section { overflow-x: auto } img { display: block; width: 160px } svg { width: 100%; max-width: 62rem; font-size: 12px }
 .warning { color: #b3261e; font-weight: 600 }
 """

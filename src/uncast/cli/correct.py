@@ -82,13 +82,12 @@ def correct(
     from uncast.cli.estimate import survey
     from uncast.io.formats import PHOTO_SUFFIXES, VIDEO_SUFFIXES
 
-    finding, running = finding or Finding(), running or Running()
+    finding, giving, running = finding or Finding(), giving or Giving(), running or Running()
     settings = finding.settings(strength=strength, warmth=warmth, quality=quality, lock=lock)
     destination = _destination(sources, output, format, overwrite)
-    destination = replace(destination, path=running.reachable(destination.path))
-    if giving and giving.reference and shoot.identity(giving.reference) == (shoot.identity(destination.path) or ()):
-        raise UsageError(f"{output}: is the reference photo")
-    settings = (giving or Giving()).applied(settings, finding.shared)
+    protected = tuple(filter(None, (giving.reference, finding.mask)))
+    destination = replace(destination, path=running.reachable(destination.path), protected=protected)
+    settings = giving.applied(settings, finding.shared)
     found = find(list(map(running.reachable, sources)), {*PHOTO_SUFFIXES, *VIDEO_SUFFIXES}, destination.path)
     for message in (
         *map(str, found.errors),

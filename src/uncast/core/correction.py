@@ -1,6 +1,6 @@
 """Divide a light out of an image: von Kries scaling in linear light, in the space that suits the encoding."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,19 @@ from uncast.core.image import Image, Levels
 from uncast.core.kernel import Coding, Transform
 
 MOST_GAIN = 16.0
+
+
+@dataclass(frozen=True)
+class _WithContrast:
+    """sRGB's curve after a power that deepens the shadows. Without it a rendered RAW looks veiled."""
+
+    power: float = 1.3
+
+    def decode(self, value: np.ndarray) -> np.ndarray:
+        return SRGB.decode(value) ** (1 / self.power)
+
+    def encode(self, linear: np.ndarray) -> np.ndarray:
+        return SRGB.encode(linear**self.power)
 
 
 def check_controls(strength: float, warmth: float) -> None:
@@ -54,8 +67,7 @@ def transform(image: Image, light: Illuminant, strength: float = 1.0, warmth: fl
             for rgb in (cells, daylight if image.as_shot is None else image.as_shot, np.linalg.solve(matrix, white))
         )
         if image.metadata.format == "raw":
-            target = Coding(Levels(0, 65535, SRGB), np.dtype(np.uint16), toned=True)
-            after = IDENTITY if to_srgb is None else matrix
+            target, after = Coding(Levels(0, 65535, _WithContrast()), np.dtype(np.uint16), toned=True), matrix
     else:
         assert to_srgb is not None
         white = np.linalg.solve(to_srgb, white)

@@ -72,7 +72,9 @@ class Model:
             )
         picture = model_pixels(preview)
         pixels = resized(picture, *self.card.size)
-        if not pixels.any():
+        # A missing channel is no light's doing, and a finished picture of one flat colour is a graphic.
+        mean, spread = cv2.meanStdDev(pixels)
+        if not (mean.all() if self.card.domain == "raw" else spread[1, 0] > 1e-5):
             return replace(NEUTRAL, confidence=0.0)
         turn = _standard_orientation(pixels) if self.card.any_orientation else 1
         outputs = self.run(upright(pixels, turn))

@@ -12,7 +12,7 @@ import numpy as np
 
 from uncast.core import colour
 from uncast.core.errors import UncastError
-from uncast.core.image import Image, Metadata, join_channels, split_channels
+from uncast.core.image import TABLE_TYPES, Image, Metadata, join_channels, split_channels
 from uncast.io import directories, exif, photoshop, pillow, profiles, thumbnails
 from uncast.io.conversion import at_depth, depth, palette_for
 from uncast.io.limits import check_size
@@ -118,8 +118,12 @@ def read(path: Path) -> Image:
 
 
 def write(image: Image, file: IO[bytes], quality: int | None) -> list[str]:
-    image = at_depth(image, 16 if depth(image) > 8 and not image.metadata.timing else 8)
     native = image.metadata.native
+    if (
+        isinstance(native, Native) and image.pixels.dtype in TABLE_TYPES
+    ):  # Levels that the user stated stay as they were.
+        image = replace(image, black=0, white=None)
+    image = at_depth(image, 16 if depth(image) > 8 and not image.metadata.timing else 8)
     old = native.chunks if isinstance(native, Native) else _new_chunks(image)
     old = [_refreshed(chunk, image) for chunk in old]
     chunks = None if image.frames else _with_same_data(old, image)

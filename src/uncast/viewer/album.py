@@ -141,10 +141,9 @@ class Album:
         if edit.x >= 0 or edit.source not in (-1, photo):
             settings = settings.with_light(self.light(photo, edit))
         with self._lock, open_pool(1) as pool:
-            name = output_names(self.places)[source]
-            if shoot.identity(self.output / name) in {shoot.identity(path) or () for path in self.paths}:
-                raise UncastError(f"{self.output / name} is one of the originals; choose another folder with -o")
-            (outcome,) = shoot.correct_all(Found({source: name}), shoot.Destination(self.output), settings, pool)
+            found = Found({source: output_names(self.places)[source]})
+            destination = shoot.Destination(self.output, protected=tuple(map(Path, self.paths)))
+            (outcome,) = shoot.correct_all(found, destination, settings, pool)
         if outcome.error:
             raise outcome.error
         return outcome

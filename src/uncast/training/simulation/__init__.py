@@ -87,6 +87,9 @@ def _photos(batch: Batch, recipe: Recipe) -> Batch:
     scenes = scenes * (field(count, tuple(scenes.shape[1:3]), 4, 3) * uniform(count, -0.01, 0.03).clamp(0)).exp()
     bright = scenes[:, ::3, ::3, 1].flatten(1).quantile(0.95, dim=1).clamp(min=1e-4).view(-1, 1, 1, 1)
     scenes = scenes * torch.where(photos, (0.25 * normal(count) - 0.1).exp(), uniform(count, -1.9, 0.3).exp() / bright)
+    # Everyday photos that are dark are mostly of lamps left warm. Without these, darkness would mean "leave it".
+    gloom = field(count, tuple(scenes.shape[1:3]), 3) * 0.7 - uniform(count, 0.5, 1.8)
+    scenes = scenes * (gloom * (uniform(count, 0, 1) < torch.where(photos, 0.1, 0.3))).exp()
     gains = (lights.cast(count) * (uniform(count, 0, 1) > torch.where(photos, *LEFT_ALONE))).exp()
     if recipe.mixed:
         spatial, shade = lights.mixture(scenes, recipe.mixed)

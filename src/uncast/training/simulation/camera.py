@@ -44,7 +44,8 @@ class Camera:
         A photo's clipped colours lie in a plane. If only a cast ever moved that plane, it would give the cast away.
         """
         count = len(self.matrix)
-        crosstalk = (0.05 * torch.randn(count, 1, 1) + 0.035 * torch.randn(count, 3, 3)) * (1 - torch.eye(3))
+        vivid = (chance(count, 0.2) * uniform(count, 0, 0.2))[:, 0]
+        crosstalk = (0.05 * torch.randn(count, 1, 1) - vivid + 0.035 * torch.randn(count, 3, 3)) * (1 - torch.eye(3))
         return replace(self, matrix=keeping_grey(crosstalk) @ self.matrix)
 
     def render(self, sensor: Tensor) -> Tensor:
