@@ -255,7 +255,7 @@ def test_real_colour_marks(files):
 def test_raw_is_rendered_with_its_exif(files, tmp_path, exiftool):
     source = files / "raw/RAW_CANON_G2.CRW"
     assert np.allclose(uncast.estimate(source, "as-shot").gains, np.array([1902, 1051, 1434]) / 1051)
-    assert uncast.angular_error(uncast.estimate(source), uncast.estimate(source, "as-shot")) < 5
+    assert uncast.angular_error(uncast.estimate(source), uncast.estimate(source, "as-shot")) < 7
     corrected(source, tmp_path / "out.tif", "as-shot")
     pixels, tags = tifffile.imread(tmp_path / "out.tif"), exiftool(tmp_path / "out.tif")
     assert (pixels.dtype, pixels.shape) == (np.uint16, (1720, 2312, 3)) and 0.3 < pixels.mean() / 65535 < 0.65

@@ -45,6 +45,9 @@ def train(
     device = _device(recipe.device)
     torch.manual_seed(recipe.seed)
     network = networks.build(recipe, finished, start).to(device).train()
+    if recipe.frozen_statistics:
+        for layer in network.modules():
+            layer.training &= not isinstance(layer, torch.nn.BatchNorm2d)
     optimiser = Optimiser(network, recipe)
     views = Views(samples, examples, recipe)
     steps = recipe.steps or math.ceil(recipe.epochs * len(samples) / recipe.batch)

@@ -32,6 +32,7 @@ class Recipe:
     local: bool = False
     caution: float = 0.0
     start: str = ""
+    frozen_statistics: bool = False
 
     size: int = 64
     aspect: float = 1.0
