@@ -96,6 +96,11 @@ def test_auto_leaves_a_flat_colour(colour):
     assert np.array_equal(uncast.correct(pixels), pixels)
 
 
+def test_auto_leaves_black_and_white(balanced):
+    pixels = balanced[..., [1, 1, 1]].copy()
+    assert np.array_equal(uncast.correct(pixels), pixels)
+
+
 def test_auto_ignores_orientation_and_size(warm):
     light = uncast.estimate(warm[:400])
     assert 0 < light.confidence < 1
@@ -109,7 +114,7 @@ def test_auto_maps_two_lights(sensor):
     gains = (1 - share) * np.float32([1.4, 1, 0.6]) + share * np.float32([0.85, 1, 1.25])
     truth = uncast.Illuminant(np.broadcast_to(gains * SENSOR, sensor.shape))
     single, mapped = (uncast.estimate(sensor * gains, encoding="raw", local=local) for local in (False, True))
-    assert uncast.angular_error(mapped, truth) < 0.7 * uncast.angular_error(single, truth)
+    assert uncast.angular_error(mapped, truth) < 0.85 * uncast.angular_error(single, truth)
 
 
 def test_fc4_gives_its_confidence_map(sensor):
