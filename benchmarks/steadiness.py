@@ -11,11 +11,14 @@ from uncast.core.rendering import light_from_working, light_to_working
 FRAMES = 120
 tracker, rows = uncast.Tracker(), {"Each frame alone": [], "`Tracker`": []}
 delays = []
-for light, name in itertools.product(([1.3, 1, 0.6], [0.75, 1, 1.4]), ("astronaut", "coffee", "chelsea", "rocket")):
+LIGHTS, PHOTOS = ([1.3, 1, 0.6], [0.75, 1, 1.4]), ("astronaut", "coffee", "chelsea", "rocket")
+for direction, light, name in itertools.product((1, -1), LIGHTS, PHOTOS):
     opposite = light_from_working(1 / light_to_working(np.array(light)))
     photo = uncast.correct(getattr(skimage.data, name)(), opposite)
     height, width = (side * 2 // 3 for side in photo.shape[:2])
-    frames = [photo[:height, left : left + width] for left in np.linspace(0, width // 2, FRAMES, dtype=int)]
+    frames = [photo[:height, left : left + width] for left in np.linspace(0, width // 2, FRAMES, dtype=int)][
+        ::direction
+    ]
     tracked = [(tracker.estimate(frame), tracker.cut) for frame in frames]
     delays.append([index for index, (_, cut) in enumerate(tracked) if cut])
     for results, lights in zip(

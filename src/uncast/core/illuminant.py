@@ -121,10 +121,13 @@ NEUTRAL = Illuminant(np.ones(3))
 
 
 def consensus(lights: Sequence[Illuminant]) -> Illuminant:
-    """One light for several photos, in the first one's space: the geometric median, weighted by confidence."""
+    """One light for several photos, in the first one's space: the geometric median of those that hold evidence.
+
+    Confidence is not a weight, since the photo model is surest when it finds no cast.
+    """
     first = lights[0]
     points = np.array([light.in_space(first.to_srgb).rgb for light in lights])
-    trust = np.array([1.0 if light.confidence is None else light.confidence for light in lights]) + 1e-9
+    trust = np.array([light.confidence != 0 for light in lights]) + 1e-9
     centre = unit(trust @ points)
     for _ in range(30):  # Weiszfeld 1937. The floor makes it a mean among lights within a degree of each other.
         centre = unit(trust / np.linalg.norm(points - centre, axis=1).clip(0.02) @ points)

@@ -42,7 +42,7 @@ def angular_error(estimate: Illuminant | ArrayLike, truth: Illuminant | ArrayLik
 def region_medians(lights: np.ndarray, known: np.ndarray, rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
     """The median of an (H, W, 3) map's known pixels in each cell of a grid, and which cells have any.
 
-    Cells are equal, except that the last row and column take the remainder (Hemrit and Meehan 2021, eq. 3).
+    Cells are equal, except that the last row and column take the remainder (Hemrit and Meehan, eq. 3).
     """
     padded = np.pad(np.where(known[..., None], lights, np.nan), ((0, 1), (0, 1), (0, 0)), constant_values=np.nan)
     down, across = _cell_indices(known.shape[0], rows), _cell_indices(known.shape[1], columns)

@@ -55,7 +55,7 @@ class Tracker:
         method: api.Method = "auto",
         *,
         smoothing: float = 20,
-        max_step: float = 0.15,
+        max_step: float = 0.19,
         lock: bool = False,
         strength: float = 1.0,
         warmth: float = 0.0,
@@ -93,7 +93,7 @@ class Tracker:
     def estimate(self, frame: Source) -> Illuminant:
         """The light to apply to the next frame."""
         seen, previous = self.measure(as_image(frame, **self._levels)), self.light
-        trust = 1.0 if seen.confidence is None else seen.confidence
+        trust = float(seen.confidence != 0)
         if previous is None or self.cut or self._trust == 0:  # Black frames, as before a fade-in, tell nothing.
             self._mean, self._trust, self.light = seen.rgb * trust, trust, seen
             return seen

@@ -101,8 +101,8 @@ class _Stage(nn.Module):
         self.neck = _conv(wide, wide)
         self.votes = _zeroed(nn.Conv2d(wide, 3, 1))
 
-    def forward(self, evidence: _Evidence, estimate: Tensor, context: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The better estimate, the context for the next stage, and the weight of each cell."""
+    def forward(self, evidence: _Evidence, estimate: Tensor, context: Tensor) -> tuple[Tensor, Tensor]:
+        """The better estimate, and the context for the next stage."""
         with torch.autocast(estimate.device.type, enabled=False):
             planes = evidence.histograms(estimate) if self.kind == "histogram" else evidence.planes(estimate)
         features = self.body(planes)
@@ -114,7 +114,7 @@ class _Stage(nn.Module):
         if self.kind == "histogram":  # A cell of a histogram votes for its own place.
             steps = torch.linspace(-REACH, REACH, BINS // 2 + 1)[1::2]
             votes = votes + torch.stack(torch.meshgrid(steps, steps, indexing="ij"), -1).to(votes.device)
-        return estimate + (votes * weights[..., None]).sum((1, 2), keepdim=True), context, weights
+        return estimate + (votes * weights[..., None]).sum((1, 2), keepdim=True), context
 
 
 class _Mapper(nn.Module):
@@ -155,7 +155,7 @@ class Cascade(Network):
             evidence = _Evidence(pixels, self.finished)
         estimates, context = [evidence.start], torch.zeros_like(pixels[:, 0, 0, :1]).expand(-1, CONTEXT)
         for stage in self.stages:
-            estimate, context, _ = stage(evidence, estimates[-1].detach(), context)
+            estimate, context = stage(evidence, estimates[-1].detach(), context)
             estimates.append(estimate)
         clues = [context.float(), estimate.flatten(1), (estimate - estimates[-2]).abs().flatten(1) * 10]
         error = 2 * exactly(self.doubt, torch.cat(clues, 1).detach())[:, 0].clamp(-4, 3).exp()
