@@ -1,4 +1,4 @@
-"""Losses between lights, one value per cell. L1 to L4 are numbered as in Sidorov 2019."""
+"""Losses between lights, one value per cell. L1 to L4 are numbered as in Sidorov."""
 
 from collections.abc import Callable
 

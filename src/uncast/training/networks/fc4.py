@@ -1,4 +1,4 @@
-"""SqueezeNet-FC4 (Hu, Wang and Lin 2017). MEM CNN (Hemrit and Meehan 2021) is the same network without the pooling."""
+"""SqueezeNet-FC4 (Hu, Wang and Lin 2017). MEM CNN (Hemrit and Meehan) is the same network without the pooling."""
 
 from pathlib import Path
 

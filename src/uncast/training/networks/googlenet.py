@@ -1,4 +1,4 @@
-"""Sidorov 2019: a classifier pretrained on ImageNet, with its last layer replaced by three units."""
+"""Sidorov: a classifier pretrained on ImageNet, with its last layer replaced by three units."""
 
 from pathlib import Path
 
