@@ -164,7 +164,7 @@ def _compressed(image: Image, settings: dict[str, Any]) -> bytes:
         picture = PIL.Image.frombuffer("RGBX", (width, height), padded, "raw", "RGBX", 0, 1)
     # Pillow lets other threads run only while it writes to a descriptor, but then it does not notice when a full disk
     # takes part of a write. A descriptor in memory gives the one without the other.
-    with open(os.memfd_create("jpeg"), "w+b") if sys.platform == "linux" else io.BytesIO() as buffer:
+    with os.fdopen(os.memfd_create("jpeg"), "w+b") if sys.platform == "linux" else io.BytesIO() as buffer:
         picture.save(buffer, "JPEG", **settings)
         buffer.seek(0)
         data = buffer.read()
