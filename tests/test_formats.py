@@ -119,7 +119,7 @@ def test_thumbnails_lose_the_cast(tag, files, tmp_path, exiftool):
 def test_a_preview_after_the_picture_is_redrawn(files, tmp_path, exiftool):
     data = bytearray((files / "camera-jpeg/Olympus_PEN_E-P3.jpg").read_bytes())
     preview, note = (
-        imagecodecs.jpeg8_encode(np.full((60, 80, 3), [250, 0, 0], np.uint8)).ljust(9000, b"\0"),
+        imagecodecs.jpeg8_encode((scene(60, 80) * 255).astype(np.uint8), 95),
         data.index(b"OLYMPUS\0II"),
     )
     for code, value in ((0x100, 1), (0x101, len(data) - note), (0x102, len(preview))):
@@ -268,6 +268,20 @@ def test_odd_raw_files(name, files, tmp_path, exiftool):
     corrected(files / name, tmp_path / "out.jpg", "auto")
     assert uncast.read(tmp_path / "out.jpg").pixels.shape == uncast.read(files / name).pixels.shape
     assert exiftool(tmp_path / "out.jpg")["ExifIFD:FNumber"] > 1
+
+
+def test_a_black_raw_keeps_the_cameras_balance(files):
+    source = files / "raw/DSC8695.dng"
+    assert uncast.angular_error(uncast.estimate(source), uncast.estimate(source, "as-shot")) < 1e-6
+
+
+@pytest.mark.parametrize("name", shared_files("raw/*"))
+@pytest.mark.parametrize("share", [0.3, 0.7])
+def test_cut_off_raw_files_are_refused(name, share, files, tmp_path):
+    whole = (files / name).read_bytes()
+    (cut := tmp_path / name.replace("raw/", "cut-")).write_bytes(whole[: int(len(whole) * share)])
+    with pytest.raises(uncast.UncastError, match=cut.name):
+        uncast.read(cut)
 
 
 def test_a_bogus_as_shot_balance_is_not_used(files):

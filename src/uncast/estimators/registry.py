@@ -140,5 +140,7 @@ def run(estimator: Estimator, preview: Preview, local: bool | None = None) -> Il
     light = estimator(preview)
     if not isinstance(light, Illuminant):
         raise UsageError(f"an estimator must return an Illuminant, not {type(light).__name__}")
+    if light.confidence == 0 and preview.as_shot is not None:  # To a sensor, neutral is a strong magenta.
+        light = Illuminant(preview.as_shot, confidence=0.0)
     light = replace(light.in_space(preview.to_srgb), encoding=preview.encoding, to_srgb=preview.to_srgb)
     return light.pooled() if local is False else light

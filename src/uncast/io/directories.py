@@ -6,10 +6,13 @@ import struct
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 ASCII, SHORT, LONG, RATIONAL, UNDEFINED, LONG8 = 2, 3, 4, 5, 7, 16
 _SIZES = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, 6: 1, 7: 1, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 13: 4, 16: 8, 17: 8, 18: 8}
 
 ORIENTATION, EXIF, GPS, INTEROP, MAKER_NOTE = 0x112, 0x8769, 0x8825, 0xA005, 0x927C
+SUB_IFDS, DNG_VERSION = 330, 50706
 KEPT_IN_PLACE_UP_TO = 1 << 20
 
 
@@ -30,10 +33,13 @@ class Directory:
     following: int = 0
     """The offset of the next directory in the file."""
 
-    def number(self, code: int, default: int = 0) -> int:
+    def numbers(self, code: int) -> list[int]:
+        """A tag's values as unsigned integers."""
         tag = self.tags.get(code)
-        order = "little" if self.order == "<" else "big"
-        return int.from_bytes(tag.value[: _SIZES[tag.kind]], order) if tag else default  # type: ignore[arg-type]
+        return np.frombuffer(tag.value, f"{self.order}u{_SIZES[tag.kind]}").tolist() if tag else []
+
+    def number(self, code: int, default: int = 0) -> int:
+        return next(iter(self.numbers(code)), default)
 
     def value(self, code: int) -> bytes:
         return self.tags[code].value if code in self.tags else b""

@@ -74,6 +74,6 @@ def sniff(path: Path) -> str:
         # Most RAW formats are TIFF files whose first page is a preview. DNG's version tag, CR2's mark, or a reduced
         # first page with a camera's name and further images, gives one away under any name.
         first = directories.parse(head)
-        is_preview = first.number(254) == 1 and {0x10F, 330} <= first.tags.keys()
-        return "raw" if 50706 in first.tags or head[8:10] == b"CR" or is_preview else "tiff"
+        is_preview = first.number(254) == 1 and {0x10F, directories.SUB_IFDS} <= first.tags.keys()
+        return "raw" if directories.DNG_VERSION in first.tags or head[8:10] == b"CR" or is_preview else "tiff"
     raise UncastError(f"not a supported image ({', '.join(entry.title for entry in FORMATS.values())})")

@@ -37,15 +37,16 @@ def load_light(path: str | os.PathLike[str]) -> Illuminant:
         fields = json.loads(Path(path).read_bytes())
         if not isinstance(fields, dict) or "rgb" not in fields:
             raise UncastError('not a saved light: it has no "rgb"')
-        if fields.get("format", FORMAT) > FORMAT:
+        if int(fields.get("format", FORMAT)) > FORMAT:
             raise UncastError(f"light format {fields['format']} needs a newer uncast")
         arrays = {name: np.array(fields[name], float) for name in _ARRAYS if fields.get(name) is not None}
         if "to_srgb" in arrays and not (
             arrays["to_srgb"].shape == (3, 3) and abs(np.linalg.det(arrays["to_srgb"])) > 0
         ):
             raise UncastError('"to_srgb" is not an invertible 3x3 matrix')
+        confidence = None if fields.get("confidence") is None else float(fields["confidence"])
         grid = np.array(fields.get("map") or fields["rgb"], float)
-        return Illuminant(grid, confidence=fields.get("confidence"), encoding=fields.get("encoding"), **arrays)
+        return Illuminant(grid, confidence=confidence, encoding=fields.get("encoding"), **arrays)
 
 
 def picture(light: Illuminant, height: int, width: int) -> Image:

@@ -1,5 +1,7 @@
 """Camera RAW through LibRaw, read as demosaiced sensor RGB."""
 
+import mmap
+import operator
 import re
 import struct
 from contextlib import suppress
@@ -14,7 +16,18 @@ from uncast.core.colour import SRGB_TO_XYZ
 from uncast.core.errors import UncastError, naming
 from uncast.core.image import Image, Metadata, grey_as_rgb
 from uncast.io import directories, exif
-from uncast.io.directories import ASCII, EXIF, GPS, MAKER_NOTE, ORIENTATION, RATIONAL, Directory, Tag
+from uncast.io.directories import (
+    ASCII,
+    DNG_VERSION,
+    EXIF,
+    GPS,
+    MAKER_NOTE,
+    ORIENTATION,
+    RATIONAL,
+    SUB_IFDS,
+    Directory,
+    Tag,
+)
 from uncast.io.limits import check_size
 
 
@@ -30,6 +43,8 @@ def read(path: Path, quick: bool = False) -> Image:
         head = file.read(1 << 21)
         first = directories.parse(head) if head[:2] in (b"II", b"MM") and head[6:10] != b"HEAP" else Directory("<")
         check_size(first.number(256), first.number(257))
+        if DNG_VERSION in first.tags:
+            _check_whole(path)
         file.seek(max(0, file.seek(0, 2) - 65536))
         tail = file.read()
         file.seek(0)
@@ -56,6 +71,16 @@ def read(path: Path, quick: bool = False) -> Image:
             raise UncastError(f"LibRaw cannot decode this RAW file ({reason})") from error
     pixels = pixels if pixels.shape[2] == 3 else grey_as_rgb(pixels[..., 0])
     return Image(pixels, "raw", matrix=matrix, as_shot=as_shot, metadata=Metadata("raw", exif=tiff))
+
+
+def _check_whole(path: Path) -> None:
+    """LibRaw fills in the missing part of a lossy DNG without a word."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        first = directories.parse(data)
+        for page in (first, *(directories.parse(data, at) for at in first.numbers(SUB_IFDS))):
+            starts, lengths = page.numbers(273) + page.numbers(324), page.numbers(279) + page.numbers(325)
+            if max(map(operator.add, starts, lengths), default=0) > len(data):
+                raise UncastError("the RAW data is cut off")
 
 
 def _to_srgb(raw: Any) -> np.ndarray | None:

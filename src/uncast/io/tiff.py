@@ -16,10 +16,10 @@ from uncast.core.errors import UncastError
 from uncast.core.image import Image, Metadata, join_channels, split_channels
 from uncast.io import directories, exif, photoshop, profiles, thumbnails
 from uncast.io.conversion import at_depth, palette_for
-from uncast.io.directories import Directory, Tag
+from uncast.io.directories import SUB_IFDS, Directory, Tag
 from uncast.io.limits import check_size
 
-XMP, IPTC, RESOURCES, ICC, LAYERS, SUB_IFDS = 700, 33723, 34377, 34675, 37724, 330
+XMP, IPTC, RESOURCES, ICC, LAYERS = 700, 33723, 34377, 34675, 37724
 _LAYOUT = {*range(256, 267), 273, *range(277, 282), 284, 288, 289, 292, 293, 317, *range(320, 326), 338, 339, 340, 341}
 _LAYOUT |= {347, *range(512, 522), *range(529, 533), 32995, 32996, 32997, 32998, LAYERS, SUB_IFDS}
 """Tags that say how the old pixels were stored."""
