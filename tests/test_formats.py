@@ -63,7 +63,8 @@ def test_files_keep_their_shape_and_metadata(name, files, tmp_path, exiftool):
     old_tags, new_tags = exiftool(source), exiftool(target)
     for tag, value in old_tags.items():
         if not LAYOUT.search(tag):
-            assert new_tags.get(tag) == value, tag
+            # HEIF may store one profile twice, and we store it once.
+            assert new_tags.get(re.sub(r"^(ICC[-_]\w+?)\d:", r"\1:", tag)) == value, tag
 
 
 def test_pngsuite(files, tmp_path):

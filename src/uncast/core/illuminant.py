@@ -8,7 +8,6 @@ from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike
 
 from uncast.core import temperature
 from uncast.core.colour import IDENTITY, Encoding
@@ -111,10 +110,6 @@ class Illuminant:
             return self
         converted = self.map @ np.linalg.solve(to_srgb, self.to_srgb).T.astype(self.map.dtype)
         return replace(self, map=converted.clip(FAINTEST), to_srgb=to_srgb)
-
-
-def as_light(light: Illuminant | ArrayLike) -> Illuminant:
-    return light if isinstance(light, Illuminant) else Illuminant(np.asarray(light))
 
 
 NEUTRAL = Illuminant(np.ones(3))
