@@ -77,6 +77,7 @@ def test_a_locked_light_holds(two_shots):
         ("a.mkv", "libx264", "yuv444p", {"colorspace": 6, "color_range": 2}),
         ("a.mp4", "libx265", "yuv420p10le", {}),
         ("a.mov", "prores_ks", "yuv422p10le", {}),
+        ("a.mov", "prores_ks", "yuva444p10le", {}),
         ("a.webm", "libvpx-vp9", "yuv420p", {}),
     ],
 )

@@ -174,7 +174,13 @@ def _streams(
             raise UncastError(f"its {stream.codec_context.name} audio cannot go into {kind}; choose another suffix")
         elif "timecode" not in stream.metadata:
             left_out.append(f"{stream.type} track {stream.index}")
+    if _has_alpha(first.format) and not _has_alpha(outputs[picture.index].codec_context.format):
+        left_out.append("transparency")
     return outputs, left_out
+
+
+def _has_alpha(layout: Any) -> bool:
+    return any(component.is_alpha for component in layout.components)
 
 
 def _encoder(writer: Any, picture: Any, first: Any, kind: str, quality: int) -> Any:
@@ -199,7 +205,11 @@ def _encoder(writer: Any, picture: Any, first: Any, kind: str, quality: int) -> 
     stream = writer.add_stream(name, picture.guessed_rate or picture.average_rate or Fraction(25), options=options)
     context = stream.codec_context
     context.width, context.height = first.width, first.height
-    context.pix_fmt = av.codec.find_best_pix_fmt_of_list(context.codec.video_formats, first.format)[0].name
+    context.pix_fmt = av.codec.find_best_pix_fmt_of_list(
+        context.codec.video_formats, first.format, _has_alpha(first.format)
+    )[0].name
+    if kind == "avi":  # It has no timestamps, so frames that are stored out of order would play late.
+        context.max_b_frames = 0
     stream.time_base = context.time_base = picture.time_base
     context.thread_type, context.thread_count = "AUTO", 0 if cores() > 1 else 1
     if ratio := picture.sample_aspect_ratio or source.sample_aspect_ratio:
