@@ -40,7 +40,7 @@ def at_depth(image: Image, bits: int) -> Image:
         def convert(rows: slice) -> None:
             pixels[rows] = target.encode(source.formula(image.pixels[rows]), pixels.dtype)
 
-        for_bands(convert, len(pixels), pixels.shape[1])
+        for_bands(convert, len(pixels), image.pixels.shape[1])
         pixels = grey_as_rgb(pixels[..., 0]) if image.is_grey else pixels
         image = replace(
             image,

@@ -84,7 +84,8 @@ class Converter:
         """Three full-size planes, the same interleaved, and RGB."""
         dtype, shape = _planes(frame)[0].dtype.type, (frame.height, frame.width)
         planes = self._scratch(f"planes {dtype}", (3, *shape), dtype)
-        return planes, *self._scratch(f"interleaved {dtype}", (2, *shape, 3), dtype)
+        interleaved, rgb = self._scratch(f"interleaved {dtype}", (2, *shape, 3), dtype)
+        return planes, interleaved, rgb
 
     def to_image(self, frame: av.VideoFrame) -> Image:
         colour = profiles.from_code_points(frame.color_primaries, frame.color_trc)
