@@ -37,6 +37,11 @@ def given_light(method: Method) -> Illuminant | None:
     return method if isinstance(method, Illuminant) else None
 
 
+def check_region(region: Region | None, method: Method, local: bool | None, mask: object) -> None:
+    if region is not None and (local or mask is not None or method != "auto"):
+        raise UsageError("a grey region is measured directly, so it takes no method, mask or local")
+
+
 def _about(source: Source) -> AbstractContextManager[None]:
     return naming(os.fspath(source)) if isinstance(source, str | os.PathLike) else nullcontext()
 
@@ -68,8 +73,7 @@ def estimate(
     with _about(source):
         if (light := given_light(method)) is not None:
             return light
-        if region is not None and (local or mask is not None or method != "auto"):
-            raise UsageError("a grey region is measured directly, so it takes no method, mask or local")
+        check_region(region, method, local, mask)
         estimator = GreyCard() if region else registry.resolve(method, local, **parameters)  # type: ignore[arg-type]
         image = as_image(source, encoding, black, white, quick=mask is None and region is None)
         if image.is_grey:

@@ -86,7 +86,7 @@ def like(source: Any, image: Image) -> Any:
 
 def as_mask(mask: np.ndarray | FilePath | None, image: Image) -> np.ndarray | None:
     """An array lines up with `image.pixels`. A picture lines up with the photo as shown, and is light where used."""
-    if mask is None or not isinstance(mask, str | os.PathLike):
+    if not isinstance(mask, str | os.PathLike):
         return None if mask is None else np.asarray(mask)
     picture = io.read(mask)
     used = picture.pixels[..., 1] > picture.levels.white / 2

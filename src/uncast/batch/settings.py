@@ -35,8 +35,7 @@ class Settings:
         correction.check_controls(self.strength, self.warmth)
         io.check_quality(self.quality)
         method = api.given_light(self.method) or self.method
-        if self.region and (self.local or self.mask or method != "auto"):
-            raise UsageError("a grey region is measured directly, so it takes no method, mask or --local")
+        api.check_region(self.region, method, self.local, self.mask)
         if isinstance(method, str):
             registry.resolve(method, self.local)
             method = str(Path(method).absolute()) if self._model_file() else method

@@ -102,11 +102,10 @@ class Tracker:
         kept = 1 - 1 / self.smoothing
         self._mean, self._trust = self._mean * kept + seen.rgb * trust, self._trust * kept + trust
         goal = unit(self._mean) if self._trust > 1e-6 else previous.rgb
-        if seen.is_global and angular_error(goal, previous.rgb) < self.max_step and self.smoothing > 1:
+        gap = angular_error(goal, previous.rgb)
+        if seen.is_global and gap < self.max_step and self.smoothing > 1:
             return previous  # Too small to see, and a light that holds still compresses better.
-        overall = previous.rgb + (goal - previous.rgb) * min(
-            1, self.max_step / (angular_error(goal, previous.rgb) + 1e-12)
-        )
+        overall = previous.rgb + (goal - previous.rgb) * min(1, self.max_step / (gap + 1e-12))
         # Only the overall colour is smoothed for long: a map's pattern has to move with the picture.
         pattern = seen.map / seen.rgb.clip(1e-3).astype(seen.map.dtype)
         if previous.map.shape == seen.map.shape:
