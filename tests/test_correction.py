@@ -6,7 +6,7 @@ from conftest import WARM, difference, scene
 import uncast
 from uncast.core import temperature
 from uncast.core.colour import LUMINANCE, SRGB
-from uncast.core.rendering import MID_GREY
+from uncast.core.rendering import MID_GREY, SENSOR_GREEN, untone
 
 LIGHTS = [WARM, [0.5, 1, 1.9], [1, 1.3, 0.9], [1.6, 1, 0.05]]
 
@@ -33,9 +33,11 @@ def test_levels_are_kept():
 
 
 @pytest.mark.parametrize("light", LIGHTS)
-def test_mid_grey_comes_out_neutral_and_as_bright(light):
-    grey = SRGB.encode(np.multiply(light, MID_GREY / (LUMINANCE @ light)))[None, None]
-    assert np.allclose(SRGB.decode(uncast.correct(grey, light, encoding="srgb")), MID_GREY, atol=1e-4)
+def test_mid_grey_comes_out_neutral_with_its_exposure(light):
+    grey = np.multiply(light, MID_GREY / (LUMINANCE @ light))
+    fixed = SRGB.decode(uncast.correct(SRGB.encode(grey)[None, None], light, encoding="srgb"))
+    assert np.allclose(untone(fixed), untone(grey) @ SENSOR_GREEN, atol=1e-4)
+    assert abs(np.log2(fixed / MID_GREY)).max() < 1 / 3
 
 
 @pytest.mark.parametrize("light", LIGHTS)

@@ -139,6 +139,26 @@ def test_a_grey_region_comes_out_grey():
         assert np.ptp(uncast.correct(pixels, region=(25, 10, 10, 10))[15, 30]) <= 1
 
 
+def test_black_and_white_photos_have_no_say_in_a_shared_light(warm):
+    photos = [warm[..., 1], warm[..., [1, 1, 1]].copy(), warm]
+    assert uncast.angular_error(uncast.estimate_shared(photos), uncast.estimate(warm)) < 0.01
+
+
+@pytest.mark.parametrize("option", [{"local": True}, {"mask": np.ones((4, 4))}, {"region": (0, 0, 2, 2)}])
+def test_a_given_light_refuses_options_that_would_do_nothing(option):
+    with pytest.raises(uncast.UncastError, match="applied as it is"):
+        uncast.correct(np.ones((4, 4, 3), np.uint8), WARM, **option)
+
+
+def test_a_mask_file_is_read_again_when_it_changes(warm, tmp_path):
+    mask = np.zeros(warm.shape[:2], np.uint8)
+    for part in (np.s_[:100], np.s_[:, :100]):
+        mask[part] = 255
+        cv2.imwrite(str(tmp_path / "mask.png"), mask)
+        by_file, by_array = (uncast.estimate(warm, "grey-world", mask=m) for m in (tmp_path / "mask.png", mask))
+        assert np.array_equal(by_file.rgb, by_array.rgb)
+
+
 def test_a_shared_light_ignores_an_odd_photo():
     photos = [scene(seed=seed) * SENSOR for seed in range(5)] + [scene() * np.float32([1, 0.2, 0.1])]
     assert uncast.angular_error(uncast.estimate_shared(photos, "grey-world", encoding="raw"), SENSOR) < 0.7

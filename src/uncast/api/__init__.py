@@ -37,7 +37,10 @@ def given_light(method: Method) -> Illuminant | None:
     return method if isinstance(method, Illuminant) else None
 
 
-def check_region(region: Region | None, method: Method, local: bool | None, mask: object) -> None:
+def check_choices(method: Method, local: bool | None, mask: object, region: Region | None) -> None:
+    """Refuse options that would have no effect."""
+    if isinstance(method, Illuminant) and (local or mask is not None or region is not None):
+        raise UsageError("a given light is applied as it is, so it takes no mask, region or local")
     if region is not None and (local or mask is not None or method != "auto"):
         raise UsageError("a grey region is measured directly, so it takes no method, mask or local")
 
@@ -71,13 +74,14 @@ def estimate(
         parameters: Those of a statistical method, such as `p` and `sigma`.
     """
     with _about(source):
-        if (light := given_light(method)) is not None:
+        light = given_light(method)
+        check_choices(light or method, local, mask, region)
+        if light is not None:
             return light
-        check_region(region, method, local, mask)
         estimator = GreyCard() if region else registry.resolve(method, local, **parameters)  # type: ignore[arg-type]
         image = as_image(source, encoding, black, white, quick=mask is None and region is None)
         if image.is_grey:
-            return replace(NEUTRAL, encoding=image.encoding, to_srgb=image.to_srgb)
+            return replace(NEUTRAL, confidence=0.0, encoding=image.encoding, to_srgb=image.to_srgb)
         image = cropped(image, region) if region else image
         preview = Preview.of(image, registry.preview_size(estimator), as_mask(mask, image))
         if mask is not None and not preview.pixels.any() and Preview.of(image).mask.any():

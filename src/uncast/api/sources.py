@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import sys
 from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import cv2
@@ -12,7 +14,7 @@ import numpy as np
 
 from uncast import io
 from uncast.core.colour import Encoding
-from uncast.core.errors import UncastError, UsageError
+from uncast.core.errors import UncastError, UsageError, naming
 from uncast.core.image import Image, as_stored, join_channels, split_channels, upright
 
 if TYPE_CHECKING:
@@ -88,12 +90,20 @@ def as_mask(mask: np.ndarray | FilePath | None, image: Image) -> np.ndarray | No
     """An array lines up with `image.pixels`. A picture lines up with the photo as shown, and is light where used."""
     if not isinstance(mask, str | os.PathLike):
         return None if mask is None else np.asarray(mask)
-    picture = io.read(mask)
-    used = picture.pixels[..., 1] > picture.levels.white / 2
-    if picture.alpha is not None and not picture.alpha.all():
-        used = picture.alpha > 0 if not used[picture.alpha > 0].any() else used & (picture.alpha > 0)
-    used = as_stored(upright(used, picture.metadata.orientation), image.metadata.orientation)
+    with naming(os.fspath(mask)):
+        stat = Path(mask).stat()
+    used = as_stored(_read_mask(mask, (stat.st_ino, stat.st_size, stat.st_ctime_ns)), image.metadata.orientation)
     height, width = image.pixels.shape[:2]
     if abs(used.shape[0] * width / (used.shape[1] * height) - 1) > 0.02:
         raise UncastError(f"the mask {mask} is not the same shape as the photo")
     return cv2.resize(used.astype(np.uint8), (width, height), interpolation=cv2.INTER_NEAREST)
+
+
+@lru_cache(1)
+def _read_mask(path: FilePath, version: object) -> np.ndarray:
+    """Upright. One mask serves a whole shoot or clip, so it is kept until the file's `version` changes."""
+    picture = io.read(path)
+    used = picture.pixels[..., 1] > picture.levels.white / 2
+    if picture.alpha is not None and not picture.alpha.all():
+        used = picture.alpha > 0 if not used[picture.alpha > 0].any() else used & (picture.alpha > 0)
+    return upright(used, picture.metadata.orientation)

@@ -10,7 +10,7 @@ import uncast
 from uncast import api, io
 from uncast.core import correction, spec
 from uncast.core.colour import Encoding
-from uncast.core.errors import UsageError, naming
+from uncast.core.errors import naming
 from uncast.core.illuminant import Illuminant
 from uncast.estimators import registry, shipped
 from uncast.estimators.grey_card import Region
@@ -35,12 +35,10 @@ class Settings:
         correction.check_controls(self.strength, self.warmth)
         io.check_quality(self.quality)
         method = api.given_light(self.method) or self.method
-        api.check_region(self.region, method, self.local, self.mask)
+        api.check_choices(method, self.local, self.mask, self.region)
         if isinstance(method, str):
             registry.resolve(method, self.local)
             method = str(Path(method).absolute()) if self._model_file() else method
-        elif self.local or self.mask:
-            raise UsageError("a given light is applied as it is, so it takes no mask or --local")
         if self.mask:
             io.read(self.mask)
         return replace(self, method=method, mask=self.mask and self.mask.absolute())

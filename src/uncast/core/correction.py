@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from uncast.core import rendering, temperature
+from uncast.core.coding import Coding
 from uncast.core.colour import IDENTITY, LUMINANCE, SRGB
 from uncast.core.errors import UncastError, UsageError
 from uncast.core.illuminant import FAINTEST, Illuminant
 from uncast.core.image import Image, Levels
-from uncast.core.kernel import Coding, Transform
+from uncast.core.kernel import Transform
 
 MOST_GAIN = 16.0
 
@@ -37,7 +38,7 @@ def check_controls(strength: float, warmth: float) -> None:
 def apply(image: Image, light: Illuminant, strength: float = 1.0, warmth: float = 0.0) -> Image:
     """A new image without `light`'s cast. A camera RAW comes out rendered, as 16-bit sRGB.
 
-    A grey under the light comes out neutral and as bright as it was. A neutral light changes no bit.
+    A grey under the light comes out neutral, with its exposure kept. A neutral light changes no bit.
     """
     check_controls(strength, warmth)
     if image.is_grey:
@@ -75,8 +76,10 @@ def transform(image: Image, light: Illuminant, strength: float = 1.0, warmth: fl
             cells, white = (rgb / (rgb @ (LUMINANCE @ to_srgb))[..., None] for rgb in (cells, white))
         else:
             before = rendering.SENSOR_LIKE @ to_srgb
-            after, grey = np.linalg.inv(before), rendering.untone(rendering.MID_GREY)
-            cells, white = (rendering.light_to_working(rgb, before).clip(1e-6) / grey for rgb in (cells, white))
+            after = np.linalg.inv(before)
+            cells, white = (rendering.light_to_working(rgb, before).clip(1e-6) for rgb in (cells, white))
+            exposure = rendering.SENSOR_GREEN @ np.linalg.inv(rendering.SENSOR_LIKE)
+            cells, white = (rgb / (rgb @ exposure)[..., None] for rgb in (cells, white))
     gains = (white / start ** (1 - strength)).astype(np.float32) / (cells if strength == 1 else cells**strength)
     return Transform(source, before, gains.clip(1 / MOST_GAIN, MOST_GAIN).astype(np.float32), after, target)
 

@@ -74,19 +74,28 @@ class Levels:
 
     def formula(self, codes: np.ndarray) -> np.ndarray:
         """`decode` without a table."""
+        return self.curve.decode(self.fractions(codes))
+
+    def fractions(self, codes: np.ndarray) -> np.ndarray:
+        """A new contiguous float32 array, with black at 0 and white at 1."""
         with np.errstate(over="ignore"):
-            value = (codes.astype(np.float32, order="C") - np.float32(self.black)) * np.float32(
-                1 / (self.white - self.black)
-            )
+            value = codes.astype(np.float32, order="C")
+            if (self.black, self.white) != (0, 1):
+                value -= np.float32(self.black)
+                value *= np.float32(1 / (self.white - self.black))
         cv2.patchNaNs(value.reshape(len(value), -1), 0)
-        return self.curve.decode(clip(value))
+        return clip(value)
 
     def encode(self, linear: np.ndarray, dtype: np.dtype) -> np.ndarray:
         """The inverse of `decode`, for values from 0 to 1."""
-        value = self.curve.encode(linear)
+        return self.stored(self.curve.encode(linear), dtype)
+
+    def stored(self, value: np.ndarray, dtype: np.dtype) -> np.ndarray:
+        """The inverse of `fractions`."""
         if dtype.itemsize > 2 and dtype.kind != "f":
             value = value.astype(np.float64).clip(0, 1 - 2.0**-50)  # float32 would round past the largest code.
-        value = value * (self.white - self.black) + self.black
+        if (self.black, self.white) != (0, 1):
+            value = value * (self.white - self.black) + self.black
         return (value if dtype.kind == "f" else np.rint(value)).astype(dtype, copy=False)
 
 

@@ -1,4 +1,4 @@
-"""The per-pixel work of a correction: decode, scale, protect highlights, encode."""
+"""The per-pixel work of a correction: decode, scale, encode, protect highlights."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,69 +8,13 @@ import cv2
 import numpy as np
 
 from uncast.core.bands import Scratch, for_bands
+from uncast.core.coding import Coding
 from uncast.core.colour import IDENTITY
-from uncast.core.image import TABLE_TYPES, Levels, clip
-from uncast.core.rendering import tone, untone
 
 BAKED_FROM = 400_000
 """Pixels from which it pays to run the formula on every pair of 8-bit values, and look the image up in the result."""
 
 _NEIGHBOUR = np.array([[0, 1, 0], [0, 0, 1], [0, 1, 0]], np.float32)
-_EVERY_PAIR = np.arange(65536, dtype=np.uint16).view(np.uint8).reshape(256, 256, 2).take([0, 1, 0], axis=2)
-"""Every green with every red and, in the same place, with that value as blue."""
-
-
-@dataclass(frozen=True)
-class Coding:
-    """Stored values to and from the linear light that gains act on."""
-
-    levels: Levels
-    dtype: np.dtype
-    toned: bool
-    """Whether a camera's tone curve lies between the two."""
-
-    def decode(self, codes: np.ndarray, out: np.ndarray) -> np.ndarray:
-        """`out` may be used for the result."""
-        return cv2.LUT(codes, _decoding_table(self), out) if self.dtype in TABLE_TYPES else self.decode_exactly(codes)
-
-    def decode_exactly(self, codes: np.ndarray) -> np.ndarray:
-        linear = self.levels.formula(codes)
-        return untone(linear) if self.toned else linear
-
-    def encode(self, linear: np.ndarray, out: np.ndarray, scratch: Scratch) -> None:
-        """Uses up `linear`."""
-        if self.dtype not in TABLE_TYPES:
-            out[...] = self.encode_exactly(clip(linear))
-            return
-        rows, power = linear.reshape(len(linear), -1), _table_power(self)
-        if power == 4:
-            cv2.sqrt(cv2.sqrt(cv2.threshold(rows, 0, 0, cv2.THRESH_TOZERO, rows)[1], rows), rows)
-        steps = cv2.addWeighted(rows, 65535, rows, 0, 0, scratch("steps", rows.shape, np.uint16), cv2.CV_16U)
-        cv2.LUT(steps.reshape(out.shape), _encoding_table(self), out)
-
-    def encode_exactly(self, linear: np.ndarray) -> np.ndarray:
-        return self.levels.encode(tone(linear) if self.toned else linear, self.dtype)
-
-    @property
-    def highlights(self) -> tuple[float, float]:
-        """Between these values a channel goes from trusted to clipped. A tone curve blurs the step."""
-        return (0.6, 0.9) if self.toned else (0.94, 0.98)
-
-
-@lru_cache(16)
-def _decoding_table(coding: Coding) -> np.ndarray:
-    return coding.decode_exactly(np.arange(np.iinfo(coding.dtype).max + 1))
-
-
-@lru_cache(16)
-def _table_power(coding: Coding) -> int:
-    """4 where a table with even steps would skip codes near black. Its steps are then even in the fourth root."""
-    return 4 if int(coding.encode_exactly(np.array(1 / 65535))) - coding.levels.black > 1 else 1
-
-
-@lru_cache(16)
-def _encoding_table(coding: Coding) -> np.ndarray:
-    return coding.encode_exactly(np.linspace(0, 1, 65536, dtype=np.float32) ** _table_power(coding))
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,22 +50,21 @@ class Transform:
         )
         return out
 
-    def _formula(self, codes: np.ndarray, gains: np.ndarray | None, out: np.ndarray, scratch: Scratch) -> None:
-        linear, balanced, first, second = scratch("floats", (4, *codes.shape), np.float32)
-        linear = self.source.decode(_contiguous(codes), linear)
+    def _formula(self, pixels: np.ndarray, gains: np.ndarray | None, out: np.ndarray, scratch: Scratch) -> None:
+        first, second = scratch("floats", (2, *pixels.shape), np.float32)
+        codes = self.source.codes(pixels)
+        linear = self.source.decode(codes, first)
         if gains is None:
-            cv2.transform(linear, self.matrix, balanced)
+            balanced = cv2.transform(linear, self.matrix, second)
         else:
-            gains *= _through(self.before, linear, first)
-            balanced = _through(self.after, gains, balanced)
-        low, high = self.source.highlights
-        if linear.max() > low:
-            # A clipped channel was really brighter than it reads, so scaling it down would tint the highlight.
-            # It falls no lower than its neighbour (green, or blue for green), which keeps white white.
-            floor = cv2.transform(np.maximum(linear, balanced, out=first), _NEIGHBOUR, second)
-            floor *= clip(cv2.transform(linear, _ramp(low, high), first))
-            np.maximum(balanced, np.minimum(floor, linear, out=floor), out=balanced)
-        self.target.encode(balanced, out, scratch)
+            gains *= _through(self.before, linear, second)
+            balanced = _through(self.after, gains, second)
+        result = self.target.encode(balanced, out, scratch)
+        if codes.max() > _clipping(self.source, self.source.toned)[0]:
+            if self.source != self.target:
+                codes = self.target.encode(linear, scratch("codes", out.shape, out.dtype.type), scratch)
+            _keep_highlights(codes, result, _clipping(self.target, self.source.toned), scratch)
+        self.target.store(result, out)
 
     @property
     def _works_on_pairs(self) -> bool:
@@ -130,14 +73,14 @@ class Transform:
         return eight_bits and self.matrix is not None and abs(self.matrix[[0, 1, 1, 2], [2, 0, 2, 0]]).max() < 1e-9
 
     def _baked(self, pixels: np.ndarray, out: np.ndarray, scratch: Scratch) -> Callable[[slice], None]:
-        results = np.empty_like(_EVERY_PAIR)
-        for_bands(lambda rows: self._formula(_EVERY_PAIR[rows], None, results[rows], scratch), 256, 256, 1 << 14)
+        results = np.empty_like(_every_pair())
+        for_bands(lambda rows: self._formula(_every_pair()[rows], None, results[rows], scratch), 256, 256, 1 << 14)
         new_red, *rest = cv2.split(results)
         red_table, green_blue_table = new_red.ravel(), cv2.merge(rest).view(np.uint16).ravel()
 
         def look_up(rows: slice) -> None:
             shape = out[rows].shape[:2]
-            red, green, blue = cv2.split(_contiguous(pixels[rows]), list(scratch("planes", (3, *shape), np.uint8)))
+            red, green, blue = cv2.split(self.source.codes(pixels[rows]), list(scratch("planes", (3, *shape), np.uint8)))
             pairs = scratch("pairs", (*shape, 2), np.uint8)
             index = pairs.view(np.uint16)[..., 0]
             cv2.merge([red, green], pairs)
@@ -150,16 +93,34 @@ class Transform:
 
 
 @lru_cache
-def _ramp(low: float, high: float) -> np.ndarray:
-    """The affine map that takes `low` to 0 and `high` to 1."""
-    return (np.column_stack([IDENTITY, np.full(3, -low)]) / (high - low)).astype(np.float32)
+def _every_pair() -> np.ndarray:
+    """Every green with every red and, in the same place, with that value as blue."""
+    red, green = cv2.split(np.arange(65536, dtype=np.uint16).view(np.uint8).reshape(256, 256, 2))
+    return cv2.merge([red, green, red])
 
 
-def _contiguous(pixels: np.ndarray) -> np.ndarray:
-    if pixels.flags.c_contiguous or pixels.dtype not in TABLE_TYPES:
-        return pixels
-    # NumPy is slow to copy three values at a time, so it gets a channel at a time.
-    return cv2.merge([pixels[..., channel].copy() for channel in range(3)])
+@lru_cache(16)
+def _clipping(coding: Coding, blurred: bool) -> tuple[float, float, float]:
+    """The codes at which a channel is still trusted, counts as clipped, and is white. A tone curve blurs the step."""
+    low, high = (0.33, 0.9) if blurred else (0.9, 0.98)
+    return coding.code_of(low), coding.code_of(high), round(coding.code_of(1), 3)
+
+
+def _keep_highlights(
+    original: np.ndarray, result: np.ndarray, clipping: tuple[float, float, float], scratch: Scratch
+) -> None:
+    """A clipped channel was really brighter than it reads, so scaling it down would tint the highlight.
+
+    It falls no lower than its neighbour (green, or blue for green), which keeps white white.
+    """
+    low, high, white = clipping
+    floor, limit = scratch(f"limits {result.dtype}", (2, *result.shape), result.dtype.type)
+    cv2.transform(np.maximum(original, result, out=limit), _NEIGHBOUR, floor)
+    np.minimum(floor, original, out=floor)
+    rows, ramp = original.reshape(len(original), -1), limit.reshape(len(limit), -1)
+    cv2.addWeighted(rows, white / (high - low), rows, 0, -low * white / (high - low), ramp)
+    cv2.threshold(ramp, white, white, cv2.THRESH_TRUNC, ramp)
+    np.maximum(result, np.minimum(floor, limit, out=floor), out=result)
 
 
 def _through(matrix: np.ndarray, pixels: np.ndarray, out: np.ndarray) -> np.ndarray:

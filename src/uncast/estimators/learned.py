@@ -77,7 +77,7 @@ class Model:
         if not (mean.all() if self.card.domain == "raw" else spread[1, 0] > 1e-5):
             return replace(NEUTRAL, confidence=0.0)
         if self.card.domain == "photo" and np.allclose(pixels[::4, ::4], pixels[::4, ::4, 1:2], 0.01, 1e-4):
-            return replace(NEUTRAL, confidence=1.0)  # Black and white.
+            return replace(NEUTRAL, confidence=0.0)  # Black and white.
         turn = _standard_orientation(pixels) if self.card.any_orientation else 1
         outputs = self.run(upright(pixels, turn))
         cells = np.ascontiguousarray(as_stored(outputs["light"], turn).clip(FAINTEST))
