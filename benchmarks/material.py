@@ -11,6 +11,7 @@ import av
 import cv2
 import numpy as np
 import skimage.data
+import tifffile
 
 import uncast
 
@@ -35,6 +36,24 @@ def clip(path: Path, count: int, noise: int = 6) -> Path:
             grain = cv2.resize(rng.integers(0, 2 * noise + 1, (540, 960, 3), np.uint8), (1920, 1080))
             file.mux(stream.encode(av.VideoFrame.from_ndarray(cv2.add(wide[:, left : left + 1920], grain))))
         file.mux(stream.encode())
+    return path
+
+
+def dng(path: Path, height: int, width: int) -> Path:
+    """An uncompressed 14-bit Bayer DNG of `photo`."""
+    linear = photo(height, width, "coffee").astype(np.float32) ** 2 * np.float32([0.1, 0.22, 0.14])
+    mosaic = linear[..., 1].astype(np.uint16)
+    mosaic[::2, ::2], mosaic[1::2, 1::2] = linear[::2, ::2, 0], linear[1::2, 1::2, 2]
+    matrix = [part for value in (70, -8, -10, -44, 122, 25, -10, 20, 58) for part in (value, 100)]
+    tags = [
+        (33421, "H", 2, (2, 2)),  # CFARepeatPatternDim
+        (33422, "B", 4, (0, 1, 1, 2)),  # CFAPattern
+        (50706, "B", 4, (1, 4, 0, 0)),  # DNGVersion
+        (50717, "H", 1, 16383),  # WhiteLevel
+        (50721, "2i", 9, matrix),  # ColorMatrix1
+        (50728, "2I", 3, (45, 100, 1, 1, 64, 100)),  # AsShotNeutral
+    ]
+    tifffile.imwrite(path, mosaic, photometric="cfa", extratags=tags)
     return path
 
 

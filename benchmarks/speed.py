@@ -12,7 +12,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from material import UNCAST, clip, command, in_turn, photo, shown, timed
+from material import UNCAST, clip, command, dng, in_turn, photo, shown, timed
 
 import uncast
 
@@ -67,10 +67,10 @@ def main(folder):
         "imread, balance, imwrite",
         *in_turn(correct(folder / "in", "ours"), loop, rounds=1),
     )
-    for raw in sys.argv[2:]:
+    for raw in (dng(folder / "24MP.dng", 4000, 6000), *sys.argv[2:]):
         plain = command(sys.executable, "-c", RAWPY, raw, folder / "theirs.tif")
         row(
-            "One RAW to 16-bit TIFF, whole process",
+            f"{Path(raw).name} to 16-bit TIFF, whole process",
             "rawpy, tifffile",
             *in_turn(correct(raw, "raw.tif"), plain, rounds=5),
         )

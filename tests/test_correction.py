@@ -68,6 +68,21 @@ def test_tables_agree_with_the_float_formula(light, encoding, dtype, side):
     assert difference(uncast.correct(pixels, light, encoding=encoding), exact).max() <= 1
 
 
+@pytest.mark.parametrize("light", [WARM, np.tile(WARM, (1, 3, 1))])
+@pytest.mark.parametrize("side", [33, 701])
+def test_the_layout_in_memory_does_not_matter(light, side):
+    pixels = np.random.default_rng(0).integers(0, 256, (side, side + 2, 3), np.uint8)
+    planar = np.moveaxis(np.moveaxis(pixels, 2, 0).copy(), 0, 2)
+    for view in (planar, pixels[..., ::-1], pixels[::-1], pixels.swapaxes(0, 1), np.rot90(pixels), np.rot90(pixels, 3)):
+        assert np.array_equal(uncast.correct(view, light), uncast.correct(view.copy(), light))
+
+
+def test_a_highlight_is_kept_wherever_it_lies():
+    pixels = np.full((300, 900, 3), 100, np.uint8)
+    pixels[[0, 150, 299], [899, 0, 450]] = 255
+    assert np.array_equal(uncast.correct(pixels, WARM).min(axis=2) == 255, pixels[..., 0] == 255)
+
+
 def test_a_constant_map_is_one_light(warm):
     assert difference(uncast.correct(warm, np.tile(WARM, (6, 10, 1))), uncast.correct(warm, WARM)).max() <= 1
 

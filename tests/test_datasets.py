@@ -93,6 +93,17 @@ def test_choosing_and_holding_out(dataset):
     assert len(training) + len(test) == 12 and 2 <= len(test) <= 4
 
 
+@pytest.mark.parametrize("text", ["{}\n{}\n", "\ufeff{} \r\n\r\n./{}"])
+def test_listed_images_are_left_out(dataset, tmp_path, text):
+    paths = [sample.path for sample in datasets.load(dataset)]
+    listing = tmp_path / "list.txt"
+    listing.write_bytes(text.format(*(path.relative_to(dataset) for path in paths[:2])).encode())
+    assert [sample.path for sample in datasets.load(f"{dataset}:without={listing}")] == paths[2:]
+    listing.write_text("typo.png")
+    with pytest.raises(uncast.UncastError, match=r"list\.txt: .*typo\.png is not there"):
+        datasets.load(f"{dataset}:without={listing}")
+
+
 def test_colorchecker(shared, tmp_path):
     shutil.copytree(shared / "layouts/colorchecker", tmp_path / "cc", copy_function=shutil.copyfile)
     (tmp_path / "cc").chmod(0o755)

@@ -92,7 +92,7 @@ def as_mask(mask: np.ndarray | FilePath | None, image: Image) -> np.ndarray | No
         return None if mask is None else np.asarray(mask)
     with naming(os.fspath(mask)):
         stat = Path(mask).stat()
-    used = as_stored(_read_mask(mask, (stat.st_ino, stat.st_size, stat.st_ctime_ns)), image.metadata.orientation)
+    used = as_stored(_read_mask(os.fspath(mask), (stat.st_ino, stat.st_size, stat.st_ctime_ns)), image.metadata.orientation)
     height, width = image.pixels.shape[:2]
     if abs(used.shape[0] * width / (used.shape[1] * height) - 1) > 0.02:
         raise UncastError(f"the mask {mask} is not the same shape as the photo")
@@ -100,7 +100,7 @@ def as_mask(mask: np.ndarray | FilePath | None, image: Image) -> np.ndarray | No
 
 
 @lru_cache(1)
-def _read_mask(path: FilePath, version: object) -> np.ndarray:
+def _read_mask(path: str, version: object) -> np.ndarray:
     """Upright. One mask serves a whole shoot or clip, so it is kept until the file's `version` changes."""
     picture = io.read(path)
     used = picture.pixels[..., 1] > picture.levels.white / 2

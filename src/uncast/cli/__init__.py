@@ -1,5 +1,8 @@
 """The `uncast` command. Verbs import what they need when they run, so that `--help` is instant."""
 
+import atexit
+import gc
+import logging
 import os
 import sys
 from collections.abc import Sequence
@@ -49,8 +52,10 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 
 def main() -> None:
-    import logging
-
+    # Starting makes many objects and little garbage. Searching them for cycles, above all on the way out, would take
+    # an eighth of the time for a small photo.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
     # uncast runs its own threads. Those that NumPy and OpenCV start for OpenBLAS would only spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     logging.getLogger("tifffile").disabled = logging.getLogger("imagecodecs").disabled = True

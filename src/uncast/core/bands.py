@@ -3,6 +3,7 @@
 import math
 import os
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -37,23 +38,32 @@ class Scratch(threading.local):
 
     def __call__(self, name: str, shape: tuple[int, ...], dtype: type) -> np.ndarray:
         size = math.prod(shape)
-        if name not in vars(self) or vars(self)[name].size < size:
-            vars(self)[name] = np.empty(size, dtype)
-        return vars(self)[name][:size].reshape(shape)
+        kept = vars(self).get(name)
+        if kept is None or kept.size < size or kept.dtype != dtype:
+            kept = vars(self)[name] = np.empty(size, dtype)
+        return kept[:size].reshape(shape)
 
 
 def for_bands(work: Callable[[slice], object], height: int, width: int, pixels: int = BAND_PIXELS) -> None:
     """Call `work` with slices of rows that together cover the image."""
     step = max(1, pixels // width)
-    bands = [slice(top, min(top + step, height)) for top in range(0, height, step)]
+    bands = deque(slice(top, min(top + step, height)) for top in range(0, height, step))
     count = max(1, min(cores(), height * width >> 19, len(bands), 8))
 
-    def share(index: int) -> None:
-        for rows in bands[index * len(bands) // count : (index + 1) * len(bands) // count]:
+    def drain(index: int) -> None:
+        """From both ends, so that threads keep to their own pages and none waits for a slower one."""
+        while True:
+            try:
+                rows = bands.pop() if index % 2 else bands.popleft()
+            except IndexError:
+                return
             work(rows)
 
     # A new pool each time: one that was kept would hang in a forked child.
     with ThreadPoolExecutor(max(1, count - 1)) as pool:
-        others = pool.map(share, range(1, count))
-        share(0)
+        others = pool.map(drain, range(1, count))
+        try:
+            drain(0)
+        finally:
+            bands.clear()  # After an error or Ctrl-C, the others stop too.
         list(others)

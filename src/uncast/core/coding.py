@@ -65,6 +65,8 @@ class Coding:
 
 
 def _gathered(pixels: np.ndarray) -> np.ndarray:
+    if pixels.strides[::2] == (3 * pixels.itemsize, pixels.itemsize) and pixels.strides[1] > 0:
+        return cv2.transpose(pixels.swapaxes(0, 1))
     # NumPy is slow to copy three values at a time, so it gets a channel at a time.
     return cv2.merge([pixels[..., channel].copy() for channel in range(3)])
 

@@ -37,6 +37,14 @@ class Transform:
         """The three middle steps as one, where the gains are the same everywhere."""
         return self.after * self.gains[0, 0] @ self.before if self.gains.size == 3 else None
 
+    @cached_property
+    def _trusted_up_to(self) -> float:
+        return _clipping(self.source, self.source.toned)[0]
+
+    @cached_property
+    def _clipping(self) -> tuple[float, float, float]:
+        return _clipping(self.target, self.source.toned)
+
     def run(self, pixels: np.ndarray) -> np.ndarray:
         height, width = pixels.shape[:2]
         out, scratch = np.empty(pixels.shape, self.target.dtype), Scratch()
@@ -60,10 +68,12 @@ class Transform:
             gains *= _through(self.before, linear, second)
             balanced = _through(self.after, gains, second)
         result = self.target.encode(balanced, out, scratch)
-        if codes.max() > _clipping(self.source, self.source.toned)[0]:
+        bright = np.flatnonzero(codes.max(axis=0) > self._trusted_up_to)
+        if bright.size:
             if self.source != self.target:
                 codes = self.target.encode(linear, scratch("codes", out.shape, out.dtype.type), scratch)
-            _keep_highlights(codes, result, _clipping(self.target, self.source.toned), scratch)
+            columns = np.s_[:, bright[0] // 3 : bright[-1] // 3 + 1]
+            _keep_highlights(codes[columns], result[columns], self._clipping, scratch)
         self.target.store(result, out)
 
     @property
@@ -74,13 +84,15 @@ class Transform:
 
     def _baked(self, pixels: np.ndarray, out: np.ndarray, scratch: Scratch) -> Callable[[slice], None]:
         results = np.empty_like(_every_pair())
-        for_bands(lambda rows: self._formula(_every_pair()[rows], None, results[rows], scratch), 256, 256, 1 << 14)
+        self._formula(_every_pair(), None, results, scratch)
         new_red, *rest = cv2.split(results)
         red_table, green_blue_table = new_red.ravel(), cv2.merge(rest).view(np.uint16).ravel()
 
         def look_up(rows: slice) -> None:
             shape = out[rows].shape[:2]
-            red, green, blue = cv2.split(self.source.codes(pixels[rows]), list(scratch("planes", (3, *shape), np.uint8)))
+            red, green, blue = cv2.split(
+                self.source.codes(pixels[rows]), list(scratch("planes", (3, *shape), np.uint8))
+            )
             pairs = scratch("pairs", (*shape, 2), np.uint8)
             index = pairs.view(np.uint16)[..., 0]
             cv2.merge([red, green], pairs)
@@ -114,7 +126,7 @@ def _keep_highlights(
     It falls no lower than its neighbour (green, or blue for green), which keeps white white.
     """
     low, high, white = clipping
-    floor, limit = scratch(f"limits {result.dtype}", (2, *result.shape), result.dtype.type)
+    floor, limit = scratch("limits", (2, *result.shape), result.dtype.type)
     cv2.transform(np.maximum(original, result, out=limit), _NEIGHBOUR, floor)
     np.minimum(floor, original, out=floor)
     rows, ramp = original.reshape(len(original), -1), limit.reshape(len(limit), -1)
@@ -132,16 +144,18 @@ def _interpolated(gains: np.ndarray, height: int, width: int, scratch: Scratch) 
     if height < 4 * len(gains):
         whole = cv2.resize(gains, (width, height))
         return lambda rows: whole[rows]
-    wide = cv2.resize(gains, (width, len(gains)))
+    gains = np.repeat(gains, 2, axis=0) if len(gains) == 1 else gains
+    # In thirds of a row, which keeps each product under the size at which BLAS starts threads of its own.
+    wide = cv2.resize(gains, (width, len(gains))).reshape(-1, 3, width).swapaxes(0, 1)
     places = ((np.arange(height) + 0.5) * len(gains) / height - 0.5).clip(0, len(gains) - 1)
-    above, shares = places.astype(int), (places % 1).astype(np.float32)[:, None, None]
+    above = places.astype(int).clip(0, len(gains) - 2)
+    shares = np.column_stack([above + 1 - places, places - above]).astype(np.float32)
 
     def band(rows: slice) -> np.ndarray:
-        result = scratch("gains", (rows.stop - rows.start, width, 3), np.float32)
+        result = scratch("gains", (rows.stop - rows.start, 3, width), np.float32)
         for row in range(above[rows.start], above[rows.stop - 1] + 1):
             part = slice(*above[rows].searchsorted([row, row + 1]))
-            np.multiply(shares[rows][part], wide[min(row + 1, len(wide) - 1)] - wide[row], out=result[part])
-            result[part] += wide[row]
-        return result
+            np.matmul(shares[rows][part], wide[:, row : row + 2], out=result[part].swapaxes(0, 1))
+        return result.reshape(-1, width, 3)
 
     return band

@@ -44,6 +44,7 @@ class _Choice:
     layout: str = ""
     folds: str = ""
     cameras: str = ""
+    without: str = ""
 
 
 def load(dataset: str | Path, absolute: bool = False) -> list[Sample]:
@@ -62,9 +63,22 @@ def load(dataset: str | Path, absolute: bool = False) -> list[Sample]:
         if wanted and (absent := set(wanted.split("+")) - set(present)):
             raise spec.unknown(field, absent.pop(), present)
         samples = [sample for sample in samples if not wanted or getattr(sample, field) in wanted.split("+")]
+    samples = (
+        _without(samples, root if root.is_dir() else root.parent, Path(choice.without)) if choice.without else samples
+    )
     if not samples:
         raise UncastError(f"{root}: holds no labelled images")
     return samples
+
+
+def _without(samples: list[Sample], root: Path, listing: Path) -> list[Sample]:
+    """Less the images that `listing` names, one path from `root` on each line."""
+    with naming(listing, "not a text file in UTF-8"):
+        names = filter(None, map(str.strip, listing.read_text(encoding="utf-8-sig").splitlines()))
+        unwanted = {root / name.replace("\\", "/") for name in names}
+        if missing := sorted(path for path in unwanted if not path.is_file()):
+            raise UncastError(f"{missing[0]} is not there")
+    return [sample for sample in samples if sample.path not in unwanted]
 
 
 def _loader(folder: Folder, layout: str) -> Iterator[Sample]:

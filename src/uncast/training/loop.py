@@ -15,14 +15,13 @@ from uncast.estimators.card import Card
 from uncast.estimators.learned import Model
 from uncast.estimators.shipped import model_path
 from uncast.io.atomic import replacing
-from uncast.training import networks
+from uncast.training import feed, networks
 from uncast.training.export import describe, export
 from uncast.training.networks.base import Network
 from uncast.training.objective import objective
 from uncast.training.optimiser import Optimiser
 from uncast.training.recipe import Recipe
 from uncast.training.runs import Progress, fingerprint
-from uncast.training.simulation import simulate
 from uncast.training.views import Example, Views
 
 CHECKPOINT_SECONDS = 20
@@ -35,10 +34,7 @@ def train(
     report = progress or (lambda *_: None)
     torch.set_num_threads(cores())
     run = fingerprint(recipe, samples)
-    examples = []
-    for sample in samples:
-        examples.append(Example.of(sample, recipe))
-        report("reading", len(examples), len(samples))
+    examples = feed.read(samples, recipe, report)
     start = model_path(recipe.start) if recipe.start else None
     earlier = Model(start).card if start else None
     finished = _gives_photos(recipe, examples, earlier)
@@ -53,11 +49,8 @@ def train(
     steps = recipe.steps or math.ceil(recipe.epochs * len(samples) / recipe.batch)
     saved_at, recent = time.monotonic(), 0.0
     first = _resume(checkpoint, run, network, optimiser)
-    for step in range(first, steps):
-        # Seeding each step makes a resumed run the same as an unbroken one.
-        rng = np.random.default_rng([recipe.seed, step])
-        torch.manual_seed(int(rng.integers(1 << 62)))
-        batch = simulate(views.batch(rng), recipe)
+    for step, batch in enumerate(feed.batches(views, range(first, steps)), first):
+        torch.manual_seed(hash((recipe.seed, step)))
         with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
             prediction = network(batch.pixels.to(device))
         total, loss = objective(prediction, batch.truth.to(device), recipe)

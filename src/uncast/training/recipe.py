@@ -28,6 +28,7 @@ class Recipe:
     backbone: str = ""
     weights: str = ""
     stages: str = "histogram+picture+histogram"
+    members: int = 1
     channels: int = 32
     local: bool = False
     caution: float = 0.0
@@ -47,6 +48,8 @@ class Recipe:
     relight: float = 0.0
     sensors: float = 0.0
     collage: float = 0.0
+    darkness: float = 0.0
+    paint: float = 0.0
     mixed: float = 0.0
 
     loss: str = "l1"
@@ -75,7 +78,7 @@ class Recipe:
             "smallest": (0.05, 1),
             "colour": (0, 0.9),
         }
-        for name, (low, high) in (limits | {"channels": (8, 256), "epochs": (1, 10**6)}).items():
+        for name, (low, high) in (limits | {"channels": (8, 256), "members": (1, 8), "epochs": (1, 10**6)}).items():
             if not low <= getattr(self, name) <= high:
                 raise UsageError(f"{name} must be from {low} to {high}, not {getattr(self, name)}")
         if self.flips not in (1, 2, 4, 8):

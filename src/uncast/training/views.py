@@ -81,7 +81,7 @@ class Views:
         for i, example in enumerate(chosen):
             warp = self._warp(example, rng.random(8))
             # Thumbnails are aliased and previews of large photos are smooth: train on both looks.
-            smooth = example.finished or rng.random() < 0.6
+            smooth = rng.random() < 0.6
             planes[i] = self._view(example.planes, warp, cv2.INTER_LINEAR if smooth else cv2.INTER_NEAREST)
             truth[i] = self._view(example.truth, warp, cv2.INTER_NEAREST) if mixed[i] else example.truth
         colour, coverage = torch.from_numpy(planes).split([3, 1], -1)

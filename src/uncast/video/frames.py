@@ -83,8 +83,8 @@ class Converter:
     def _buffers(self, frame: av.VideoFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Three full-size planes, the same interleaved, and RGB."""
         dtype, shape = _planes(frame)[0].dtype.type, (frame.height, frame.width)
-        planes = self._scratch(f"planes {dtype}", (3, *shape), dtype)
-        interleaved, rgb = self._scratch(f"interleaved {dtype}", (2, *shape, 3), dtype)
+        planes = self._scratch("planes", (3, *shape), dtype)
+        interleaved, rgb = self._scratch("interleaved", (2, *shape, 3), dtype)
         return planes, interleaved, rgb
 
     def to_image(self, frame: av.VideoFrame) -> Image:

@@ -8,13 +8,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from uncast.core.rendering import SENSOR_LIKE, light_from_working, through, untone
+from uncast.core.rendering import light_from_working
 from uncast.core.spec import unknown
 from uncast.training.networks.base import Network, Prediction, exactly
+from uncast.training.networks.evidence import BINS, REACH, Evidence
 from uncast.training.recipe import Recipe
 
-BINS, REACH = 40, 1.1
-"""A histogram has so many bins a side, and spans this much log chroma either way."""
 CONTEXT = 96
 
 
@@ -27,57 +26,6 @@ def _zeroed(layer: nn.Linear | nn.Conv2d) -> nn.Module:
     for parameter in layer.parameters():
         nn.init.zeros_(parameter)
     return layer
-
-
-def _chroma(log_rgb: Tensor) -> Tensor:
-    return through(_TO_CHROMA, log_rgb)
-
-
-_TO_CHROMA = torch.tensor([[1.0, -1, 0], [0, -1, 1]]).numpy()
-
-
-class _Evidence:
-    """What every stage reads, computed once: (N, H, W, ...) chroma, brightness and where the holes are."""
-
-    def __init__(self, pixels: Tensor, finished: bool) -> None:
-        self.seen = (pixels.sum(-1, keepdim=True) > 0).float()
-        extra = [self.seen]
-        if finished:  # Here the level says something: how much the curve has compressed, and what has clipped.
-            extra += [pixels.amax(-1, keepdim=True), (pixels.amin(-1, keepdim=True) + 1e-6).sqrt()]
-            pixels = through(SENSOR_LIKE, untone(pixels.clamp(0, 1)))
-        share = self.seen.mean((1, 2), keepdim=True) + 1e-9
-        mean = pixels.mean((1, 2), keepdim=True) / share + 1e-12
-        # A floor in the picture's own mean colour keeps dark noise out of the logarithm, whatever the light.
-        self.relative = pixels / mean
-        log = (self.relative + 0.02).log()
-        self.start = _chroma(mean.log())
-        self.chroma = _chroma(log)
-        self.brightness = log.mean(-1, keepdim=True) * self.seen
-        self.extra = torch.cat([self.brightness * 0.7, *extra], -1)
-
-    def planes(self, estimate: Tensor) -> Tensor:
-        """(N, C, H, W): the picture, balanced by `estimate`."""
-        chroma = (self.chroma + (self.start - estimate)) * self.seen
-        return torch.cat([chroma * 2, torch.tanh(chroma * 6), self.extra], -1).permute(0, 3, 1, 2)
-
-    def histograms(self, estimate: Tensor) -> Tensor:
-        """(N, 3, BINS, BINS): the chroma of pixels, of bright pixels and of edges, around `estimate`."""
-        shift = self.start - estimate
-        seen, relative = self.seen, self.relative
-        inner = relative[:, :-1, :-1]
-        edges = (relative[:, 1:, :-1] - inner).abs() + (relative[:, :-1, 1:] - inner).abs()
-        edge_weight = seen[:, :-1, :-1] * seen[:, 1:, :-1] * seen[:, :-1, 1:] * edges[..., 1:2].sqrt()
-        pixel_bins, edge_bins = _bins(self.chroma + shift), _bins(_chroma((edges + 0.005).log()) + shift)
-        sources = (pixel_bins, seen), (pixel_bins, seen * (1.5 * self.brightness).exp()), (edge_bins, edge_weight)
-        empty = torch.zeros_like(shift[:, 0, 0, :1]).expand(-1, BINS * BINS)
-        counts = torch.stack([empty.scatter_add(1, bins, weights.flatten(1)) for bins, weights in sources], -1)
-        density = counts * (BINS * BINS / (counts.sum(1, keepdim=True) + 1e-9))
-        return (density + 1).log().view(-1, BINS, BINS, 3).permute(0, 3, 1, 2)
-
-
-def _bins(chroma: Tensor) -> Tensor:
-    index = ((chroma + REACH) * (BINS / 2 / REACH)).floor().clamp(0, BINS - 1)
-    return (index[..., 0] * BINS + index[..., 1]).flatten(1).long()
 
 
 class _Stage(nn.Module):
@@ -101,7 +49,7 @@ class _Stage(nn.Module):
         self.neck = _conv(wide, wide)
         self.votes = _zeroed(nn.Conv2d(wide, 3, 1))
 
-    def forward(self, evidence: _Evidence, estimate: Tensor, context: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, evidence: Evidence, estimate: Tensor, context: Tensor) -> tuple[Tensor, Tensor]:
         """The better estimate, and the context for the next stage."""
         with torch.autocast(estimate.device.type, enabled=False):
             planes = evidence.histograms(estimate) if self.kind == "histogram" else evidence.planes(estimate)
@@ -115,6 +63,21 @@ class _Stage(nn.Module):
             steps = torch.linspace(-REACH, REACH, BINS // 2 + 1)[1::2]
             votes = votes + torch.stack(torch.meshgrid(steps, steps, indexing="ij"), -1).to(votes.device)
         return estimate + (votes * weights[..., None]).sum((1, 2), keepdim=True), context
+
+
+class _Member(nn.ModuleList):
+    """One whole cascade. Several learn side by side, and their estimates are averaged."""
+
+    def __init__(self, recipe: Recipe, planes: int) -> None:
+        super().__init__(_Stage(kind, planes, recipe.channels) for kind in recipe.stages.split("+"))
+
+    def forward(self, evidence: Evidence) -> tuple[list[Tensor], Tensor]:
+        """Grey world's estimate and each stage's, and the last context."""
+        estimates, context = [evidence.start], evidence.start.new_zeros(len(evidence.start), CONTEXT)
+        for stage in self:
+            estimate, context = stage(evidence, estimates[-1].detach(), context)
+            estimates.append(estimate)
+        return estimates, context
 
 
 class _Mapper(nn.Module):
@@ -146,30 +109,30 @@ class Cascade(Network):
         super().__init__()
         self.finished, self.caution = finished, recipe.caution
         planes = 8 if finished else 6
-        self.stages = nn.ModuleList(_Stage(kind, planes, recipe.channels) for kind in recipe.stages.split("+"))
+        self.members = nn.ModuleList(_Member(recipe, planes) for _ in range(recipe.members))
         self.doubt = nn.Sequential(nn.Linear(CONTEXT + 4, 48), nn.ReLU(), _zeroed(nn.Linear(48, 1)))
         self.head = _Mapper(planes, recipe.channels) if recipe.local else nn.Identity()
 
     def forward(self, pixels: Tensor) -> Prediction:
         with torch.autocast(pixels.device.type, enabled=False):
-            evidence = _Evidence(pixels, self.finished)
-        estimates, context = [evidence.start], torch.zeros_like(pixels[:, 0, 0, :1]).expand(-1, CONTEXT)
-        for stage in self.stages:
-            estimate, context = stage(evidence, estimates[-1].detach(), context)
-            estimates.append(estimate)
-        clues = [context.float(), estimate.flatten(1), (estimate - estimates[-2]).abs().flatten(1) * 10]
+            evidence = Evidence(pixels, self.finished)
+        paths, contexts = zip(*(member(evidence) for member in self.members), strict=True)
+        estimate = torch.stack([path[-1] for path in paths]).mean(0).detach()
+        clues = [contexts[0].float(), estimate.flatten(1), (estimate - paths[0][-2]).abs().flatten(1) * 10]
         error = 2 * exactly(self.doubt, torch.cat(clues, 1).detach())[:, 0].clamp(-4, 3).exp()
-        if isinstance(self.head, _Mapper):
-            estimates.append(estimate.detach() + self.head(evidence.planes(estimate.detach()), context))
+        is_map = isinstance(self.head, _Mapper)
+        offsets = self.head(evidence.planes(estimate), contexts[0]) if is_map else 0
         with torch.autocast(pixels.device.type, enabled=False):
-            lights = [self._light(estimate) for estimate in estimates[1:]]
-            trained = [(0.3, light) for light in lights[:-1]] + [(1.0, lights[-1])]
-            if self.caution and not self.training:
-                # A Wiener gain: a cast that is small beside the expected error is mostly left in place.
-                size = estimates[-1].square().sum(-1, keepdim=True).mean((1, 2), keepdim=True)
+            if self.training:
+                steps = [(1.0 if step is path[-1] and not is_map else 0.3, step) for path in paths for step in path[1:]]
+                trained = [(weight, self._light(step)) for weight, step in (*steps, (1.0, estimate + offsets))]
+                return Prediction(trained[-1][1], trained, error)
+            estimate = estimate + offsets
+            if self.caution:  # A cast that is small beside the expected error is left in place, and a clear one goes.
+                size = estimate.square().sum(-1, keepdim=True).mean((1, 2), keepdim=True)
                 doubt = (self.caution * (error / 57.3).view(-1, 1, 1, 1)).square()
-                lights[-1] = self._light(estimates[-1] * (size / (size + doubt)))
-        return Prediction(lights[-1], trained, error)
+                estimate = estimate / (1 + (doubt / (size + 1e-9)).square())
+            return Prediction(self._light(estimate), error=error)
 
     def _light(self, estimate: Tensor) -> Tensor:
         red, blue = estimate.clamp(-4, 4).exp().unbind(-1)

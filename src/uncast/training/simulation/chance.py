@@ -1,25 +1,49 @@
 """Random numbers, one per image, shaped to broadcast over (N, H, W, C)."""
 
+import threading
+
 import torch
 from torch import Tensor
 from torch.nn.functional import interpolate
 
 
+class _Source(threading.local):
+    """Apart from torch's own, so that a batch can be made while the network draws numbers in another thread."""
+
+    def __init__(self) -> None:
+        self.generator = torch.Generator()
+
+
+_source = _Source()
+
+
+def reseed(number: int) -> None:
+    _source.generator.manual_seed(number)
+
+
+def rand(*shape: int) -> Tensor:
+    return torch.rand(shape, generator=_source.generator)
+
+
+def randn(*shape: int) -> Tensor:
+    return torch.randn(shape, generator=_source.generator)
+
+
 def uniform(count: int, low: float, high: float) -> Tensor:
-    return low + (high - low) * torch.rand(count, 1, 1, 1)
+    return low + (high - low) * rand(count, 1, 1, 1)
 
 
 def normal(count: int, channels: int = 1) -> Tensor:
-    return torch.randn(count, 1, 1, channels)
+    return randn(count, 1, 1, channels)
 
 
 def chance(count: int, probability: float) -> Tensor:
-    return torch.rand(count, 1, 1, 1) < probability
+    return rand(count, 1, 1, 1) < probability
 
 
 def field(count: int, shape: tuple[int, ...], knots: int, channels: int = 1) -> Tensor:
     """Smooth noise with `knots` independent values a side."""
-    noise = torch.randn(count, channels, knots, knots)
+    noise = randn(count, channels, knots, knots)
     return interpolate(noise, shape, mode="bilinear", align_corners=True).permute(0, 2, 3, 1)
 
 

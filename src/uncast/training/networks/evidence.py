@@ -1,0 +1,68 @@
+"""What the cascade reads of a picture: planes and histograms of log chroma, which is log(R/G) and log(B/G)."""
+
+import torch
+from torch import Tensor
+
+from uncast.core.rendering import SENSOR_LIKE, through, untone
+
+BINS, REACH = 40, 1.1
+"""A histogram has so many bins a side, and spans this much log chroma either way."""
+
+
+def _chroma(log_rgb: Tensor) -> Tensor:
+    red, green, blue = log_rgb.split(1, 1)
+    return torch.cat([red, blue], 1) - green
+
+
+def _planar(pixels: Tensor) -> Tensor:
+    """With colour before the rows. ONNX Runtime and torch are both slow to broadcast along an axis of three."""
+    return pixels.permute(0, 3, 1, 2).contiguous()
+
+
+class Evidence:
+    """Computed once for all stages. An estimate is (N, 1, 1, 2)."""
+
+    def __init__(self, pixels: Tensor, finished: bool) -> None:
+        colour = _planar(pixels)
+        brightest = colour.amax(1, keepdim=True)
+        self.seen = brightest.sign()
+        extra = [self.seen]
+        if finished:  # Here the level says something: how much the curve has compressed, and what has clipped.
+            extra += [brightest, (colour.amin(1, keepdim=True) + 1e-6).sqrt()]
+            colour = _planar(through(SENSOR_LIKE, untone(pixels.clamp(0, 1))))
+        mean = colour.mean((2, 3), keepdim=True) / (self.seen.mean((2, 3), keepdim=True) + 1e-9) + 1e-12
+        # A floor in the picture's own mean colour keeps dark noise out of the logarithm, whatever the light.
+        relative = colour / mean
+        log = (relative + 0.02).log()
+        self.start = _chroma(mean.log()).view(-1, 1, 1, 2)
+        self.chroma = _chroma(log)
+        brightness = log.mean(1, keepdim=True) * self.seen
+        self.extra = torch.cat([brightness * 0.7, *extra], 1)
+
+        inner, seen = relative[..., :-1, :-1], self.seen
+        edges = (relative[..., 1:, :-1] - inner).abs() + (relative[..., :-1, 1:] - inner).abs()
+        strength = seen[..., :-1, :-1] * seen[..., 1:, :-1] * seen[..., :-1, 1:] * edges[:, 1:2].sqrt()
+        self._places = [
+            (c.flatten(2) + REACH) * (BINS / 2 / REACH) for c in (self.chroma, _chroma((edges + 0.005).log()))
+        ]
+        self._weights = [weights.flatten(1) for weights in (seen, seen * (1.5 * brightness).exp(), strength)]
+
+    def planes(self, estimate: Tensor) -> Tensor:
+        """(N, C, H, W): the picture, balanced by `estimate`. Twice its chroma comes first, and coverage sixth."""
+        chroma = (self.chroma + (self.start - estimate).view(-1, 2, 1, 1)) * self.seen
+        return torch.cat([chroma * 2, torch.tanh(chroma * 6), self.extra], 1)
+
+    def histograms(self, estimate: Tensor) -> Tensor:
+        """(N, 3, BINS, BINS): the chroma of pixels, of bright pixels and of edges, around `estimate`."""
+        shift = (self.start - estimate).view(-1, 2, 1) * (BINS / 2 / REACH)
+        of_pixels, of_edges = (_bins(places + shift) for places in self._places)
+        empty = shift.new_zeros(len(shift), BINS * BINS)
+        sources = zip((of_pixels, of_pixels, of_edges), self._weights, strict=True)
+        counts = torch.stack([empty.scatter_add(1, bins, weights) for bins, weights in sources], 1)
+        density = counts * (BINS * BINS / (counts.sum(2, keepdim=True) + 1e-9))
+        return (density + 1).log().view(-1, 3, BINS, BINS)
+
+
+def _bins(places: Tensor) -> Tensor:
+    row, column = places.floor().clamp(0, BINS - 1).split(1, 1)
+    return (row * BINS + column).flatten(1).long()
