@@ -15,11 +15,12 @@ try() {
     uncast train "raw:steps=1200,$settings" "$data/nus8" "$data/cubeplus" "$@" --test "$data/inteltau" -o "$output/$name.onnx"
 }
 
-try two-members members=2 "$photos"
-try one-member members=1 "$photos"
-try no-photos members=1
-try no-histograms members=1,stages=picture+picture "$photos"
-try no-picture members=1,stages=histogram+histogram "$photos"
-try no-collage members=1,collage=0 "$photos"
-try no-sensors members=1,sensors=0 "$photos"
-try no-darkness members=1,darkness=0 "$photos"
+try weighing members=1 "$photos"
+try two-members weighing=false,members=2 "$photos"
+try one-member weighing=false,members=1 "$photos"
+try no-photos weighing=false,members=1
+try no-histograms weighing=false,members=1,stages=picture+picture "$photos"
+try no-picture weighing=false,members=1,stages=histogram+histogram "$photos"
+try no-collage weighing=false,members=1,collage=0 "$photos"
+try no-sensors weighing=false,members=1,sensors=0 "$photos"
+try no-darkness weighing=false,members=1,darkness=0 "$photos"

@@ -44,7 +44,7 @@ def test_grey_world_on_colorchecker(bench, shared):
     rows = bench(shared / "data/colorchecker", "-m", "grey-world", "-m", "auto")
     grey, auto = rows["grey-world", "angle"], rows["auto", "angle"]
     assert (grey["mean"], grey["median"]) == pytest.approx((4.74, 3.65), abs=0.1)
-    assert auto["mean"] < 2.5 and auto["trained_on"] == 0 and auto["by_confidence"] == sorted(auto["by_confidence"])
+    assert auto["mean"] < 2.2 and auto["trained_on"] == 0 and auto["by_confidence"] == sorted(auto["by_confidence"])
 
 
 def test_baselines_on_mimo(bench, shared):
@@ -55,7 +55,7 @@ def test_baselines_on_mimo(bench, shared):
 
 def test_auto_on_pairs(bench, shared):
     rows = bench(shared / "data/pairs", "-m", "none", "-m", "auto")
-    assert rows["none", "ΔE2000"]["mean"] == pytest.approx(11.5, abs=0.1) and rows["auto", "ΔE2000"]["mean"] < 5.5
+    assert rows["none", "ΔE2000"]["mean"] == pytest.approx(11.5, abs=0.1) and rows["auto", "ΔE2000"]["mean"] < 4.8
 
 
 def test_folds_never_share_an_image(dataset):

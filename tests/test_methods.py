@@ -109,6 +109,15 @@ def test_auto_ignores_orientation_and_size(warm):
     assert uncast.angular_error(uncast.estimate(cv2.resize(warm[:400], None, fx=7, fy=7)), light) < 1
 
 
+def test_the_light_does_not_jump_where_the_brighter_side_changes(monkeypatch):
+    model = load_model("auto-raw")
+    monkeypatch.setattr(model, "run", lambda pixels: {"light": pixels[:1, :1]})  # As unlike its mirror as can be.
+    pixels = np.linspace(0.8, 0.2, 64)[:, None, None] * np.linspace([0.5, 1, 1], [1, 1, 0.5], 64)
+    tilts = np.linspace(-0.05, 0.05, 41)[:, None, None] * np.linspace(-1, 1, 64)[:, None]
+    lights = np.array([uncast.estimate(pixels * (1 + tilt), encoding="raw").rgb for tilt in tilts])
+    assert uncast.angular_error(lights[1:], lights[:-1]).max() < uncast.angular_error(lights[0], lights[-1]) / 5
+
+
 def test_auto_maps_two_lights(sensor):
     share = np.linspace(-3, 4, sensor.shape[1], dtype=np.float32).clip(0, 1)[None, :, None]
     gains = (1 - share) * np.float32([1.4, 1, 0.6]) + share * np.float32([0.85, 1, 1.25])

@@ -92,7 +92,9 @@ def as_mask(mask: np.ndarray | FilePath | None, image: Image) -> np.ndarray | No
         return None if mask is None else np.asarray(mask)
     with naming(os.fspath(mask)):
         stat = Path(mask).stat()
-    used = as_stored(_read_mask(os.fspath(mask), (stat.st_ino, stat.st_size, stat.st_ctime_ns)), image.metadata.orientation)
+    used = as_stored(
+        _read_mask(os.fspath(mask), (stat.st_ino, stat.st_size, stat.st_ctime_ns)), image.metadata.orientation
+    )
     height, width = image.pixels.shape[:2]
     if abs(used.shape[0] * width / (used.shape[1] * height) - 1) > 0.02:
         raise UncastError(f"the mask {mask} is not the same shape as the photo")

@@ -17,6 +17,8 @@ from uncast.estimators.card import KEY, Card
 
 HALF_SURE = 4.0
 """The expected error in degrees at which confidence is one half."""
+NEAR_TIE = 0.04
+"""The lead, as a share of its score, from which the best orientation is used alone."""
 
 
 def model_pixels(preview: Preview) -> np.ndarray:
@@ -78,9 +80,11 @@ class Model:
             return replace(NEUTRAL, confidence=0.0)
         if self.card.domain == "photo" and np.allclose(pixels[::4, ::4], pixels[::4, ::4, 1:2], 0.01, 1e-4):
             return replace(NEUTRAL, confidence=0.0)  # Black and white.
-        turn = _standard_orientation(pixels) if self.card.any_orientation else 1
-        outputs = self.run(upright(pixels, turn))
-        cells = np.ascontiguousarray(as_stored(outputs["light"], turn).clip(FAINTEST))
+        outputs: dict[str, np.ndarray] = {}
+        for turn, share in (_standard_orientations(pixels) if self.card.any_orientation else {1: 1.0}).items():
+            for name, value in self.run(upright(pixels, turn)).items():
+                outputs[name] = outputs.get(name, 0) + share * (as_stored(value, turn) if value.ndim else value)
+        cells = np.ascontiguousarray(outputs["light"].clip(FAINTEST))
         if self.card.output == "map":
             by_box = self.card.upsampling == "box"
             cells = (
@@ -89,19 +93,22 @@ class Model:
         return Illuminant(
             cells,
             confidence=1 / (1 + (float(outputs["error"]) / HALF_SURE) ** 2) if "error" in outputs else None,
-            confidence_map=as_stored(outputs["attention"], turn) if "attention" in outputs else None,
+            confidence_map=outputs.get("attention"),
             to_srgb=None if self.card.domain == "raw" else IDENTITY,
         ).in_space(preview.to_srgb)
 
 
-def _standard_orientation(pixels: np.ndarray) -> int:
-    """The turn that puts a square picture's brightness towards the top, and less so towards the left.
+def _standard_orientations(pixels: np.ndarray) -> dict[int, float]:
+    """The turn that puts a square picture's brightness towards the top, and less so towards the left, with its share.
 
-    All eight orientations of a photo then give the network the same input, and so the same light.
+    All eight orientations of a photo then give the network the same input, and so the same light. Near a tie the
+    runner-up gets a share too, so that a trifling change to the photo cannot make its light jump.
     """
-    ramp = np.linspace(-1, 1, len(pixels))
+    ramp = np.linspace(1, -1, len(pixels))
     green = np.sqrt(pixels[..., 1])
-    down, right = green.sum(1) @ ramp, green.sum(0) @ ramp
-    if abs(down) >= abs(right):
-        return {(False, False): 1, (False, True): 2, (True, True): 3, (True, False): 4}[down > 0, right > 0]
-    return {(False, False): 5, (False, True): 6, (True, True): 7, (True, False): 8}[right > 0, down > 0]
+    up, left = float(green.sum(1) @ ramp), float(green.sum(0) @ ramp)
+    turned = [(up, left), (up, -left), (-up, -left), (-up, left), (left, up), (left, -up), (-left, -up), (-left, up)]
+    scores = {turn: 2 * top + side for turn, (top, side) in enumerate(turned, 1)}
+    best, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
+    share = 0.5 - (scores[best] - scores[second]) / (NEAR_TIE * scores[best] + 1e-12) / 2
+    return {best: 1 - share, second: share} if share > 0 else {best: 1.0}

@@ -28,6 +28,7 @@ class Recipe:
     backbone: str = ""
     weights: str = ""
     stages: str = "histogram+picture+histogram"
+    weighing: bool = False
     members: int = 1
     channels: int = 32
     local: bool = False

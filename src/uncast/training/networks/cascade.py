@@ -11,7 +11,7 @@ from torch.nn import functional
 from uncast.core.rendering import light_from_working
 from uncast.core.spec import unknown
 from uncast.training.networks.base import Network, Prediction, exactly
-from uncast.training.networks.evidence import BINS, REACH, Evidence
+from uncast.training.networks.evidence import BINS, PLAIN, REACH, WEIGHED, Evidence
 from uncast.training.recipe import Recipe
 
 CONTEXT = 96
@@ -31,12 +31,12 @@ def _zeroed(layer: nn.Linear | nn.Conv2d) -> nn.Module:
 class _Stage(nn.Module):
     """Each cell votes for a correction, knowing the whole picture; the votes are pooled by learned weights."""
 
-    def __init__(self, kind: str, planes: int, channels: int) -> None:
+    def __init__(self, kind: str, planes: int, recipe: Recipe) -> None:
         super().__init__()
         self.kind = kind
-        c = channels
+        c, histograms = recipe.channels, PLAIN + WEIGHED * recipe.weighing
         if kind == "histogram":
-            self.body = nn.Sequential(_conv(3, c // 2, 2, 4), _conv(c // 2, c, 2), _conv(c, c * 3 // 2))
+            self.body = nn.Sequential(_conv(histograms, c // 2, 2, 4), _conv(c // 2, c, 2), _conv(c, c * 3 // 2))
             wide = c * 3 // 2
         elif kind == "picture":
             fine = _conv(planes, c, 2, 2), _conv(c, c * 3 // 2, 2, 2), _conv(c * 3 // 2, c * 3 // 2)
@@ -69,7 +69,7 @@ class _Member(nn.ModuleList):
     """One whole cascade. Several learn side by side, and their estimates are averaged."""
 
     def __init__(self, recipe: Recipe, planes: int) -> None:
-        super().__init__(_Stage(kind, planes, recipe.channels) for kind in recipe.stages.split("+"))
+        super().__init__(_Stage(kind, planes, recipe) for kind in recipe.stages.split("+"))
 
     def forward(self, evidence: Evidence) -> tuple[list[Tensor], Tensor]:
         """Grey world's estimate and each stage's, and the last context."""
@@ -110,12 +110,15 @@ class Cascade(Network):
         self.finished, self.caution = finished, recipe.caution
         planes = 8 if finished else 6
         self.members = nn.ModuleList(_Member(recipe, planes) for _ in range(recipe.members))
+        self.weigher = nn.Sequential(_conv(5, 16), nn.Conv2d(16, 3, 1)) if recipe.weighing else None
         self.doubt = nn.Sequential(nn.Linear(CONTEXT + 4, 48), nn.ReLU(), _zeroed(nn.Linear(48, 1)))
         self.head = _Mapper(planes, recipe.channels) if recipe.local else nn.Identity()
 
     def forward(self, pixels: Tensor) -> Prediction:
         with torch.autocast(pixels.device.type, enabled=False):
             evidence = Evidence(pixels, self.finished)
+        if self.weigher:
+            evidence.weigh(self.weigher)
         paths, contexts = zip(*(member(evidence) for member in self.members), strict=True)
         estimate = torch.stack([path[-1] for path in paths]).mean(0).detach()
         clues = [contexts[0].float(), estimate.flatten(1), (estimate - paths[0][-2]).abs().flatten(1) * 10]

@@ -1,12 +1,17 @@
 """What the cascade reads of a picture: planes and histograms of log chroma, which is log(R/G) and log(B/G)."""
 
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from uncast.core.rendering import SENSOR_LIKE, through, untone
 
 BINS, REACH = 40, 1.1
 """A histogram has so many bins a side, and spans this much log chroma either way."""
+PLAIN, WEIGHED = 3, 6
+"""How many histograms there always are, and how many `Evidence.weigh` adds."""
 
 
 def _chroma(log_rgb: Tensor) -> Tensor:
@@ -40,6 +45,7 @@ class Evidence:
         self.extra = torch.cat([brightness * 0.7, *extra], 1)
 
         inner, seen = relative[..., :-1, :-1], self.seen
+        self._log, self._brightness = log, brightness
         edges = (relative[..., 1:, :-1] - inner).abs() + (relative[..., :-1, 1:] - inner).abs()
         strength = seen[..., :-1, :-1] * seen[..., 1:, :-1] * seen[..., :-1, 1:] * edges[:, 1:2].sqrt()
         self._places = [
@@ -47,20 +53,38 @@ class Evidence:
         ]
         self._weights = [weights.flatten(1) for weights in (seen, seen * (1.5 * brightness).exp(), strength)]
 
+    def weigh(self, weigher: Callable[[Tensor], Tensor]) -> None:
+        """Add `WEIGHED` histograms. Their weights come from clues that the light's colour does not change.
+
+        One clue is greyness (Qian et al. 2019): a step in brightness with no step in chroma.
+        """
+        log, brightness, seen = self._log, self._brightness, self.seen
+        steps = [log[..., 1:, :-1] - log[..., :-1, :-1], log[..., :-1, 1:] - log[..., :-1, :-1]]
+        shading = steps[0].mean(1, keepdim=True).abs() + steps[1].mean(1, keepdim=True).abs()
+        colouring = (_chroma(steps[0]).abs() + _chroma(steps[1]).abs()).sum(1, keepdim=True)
+        known = seen[..., :-1, :-1] * seen[..., 1:, :-1] * seen[..., :-1, 1:]
+        shading, colouring, known = functional.pad(torch.cat([shading, colouring, known], 1), (0, 1, 0, 1)).split(1, 1)
+        grey = known * (shading / (shading + 4 * colouring + 0.05)).square()
+        clues = [(shading + 0.02).log() * known, (colouring + 0.02).log() * known, 4 * grey, brightness, seen]
+        learned = weigher(torch.cat(clues, 1)).float().clamp(-8, 8).exp() * seen
+        brightest = seen * (4 * (brightness - brightness.amax((2, 3), keepdim=True))).exp()
+        fixed = [grey.square(), brightest, known * colouring.sqrt()]
+        self._weights += [weights.flatten(1) for weights in (*fixed, *learned.split(1, 1))]
+
     def planes(self, estimate: Tensor) -> Tensor:
         """(N, C, H, W): the picture, balanced by `estimate`. Twice its chroma comes first, and coverage sixth."""
         chroma = (self.chroma + (self.start - estimate).view(-1, 2, 1, 1)) * self.seen
         return torch.cat([chroma * 2, torch.tanh(chroma * 6), self.extra], 1)
 
     def histograms(self, estimate: Tensor) -> Tensor:
-        """(N, 3, BINS, BINS): the chroma of pixels, of bright pixels and of edges, around `estimate`."""
+        """(N, C, BINS, BINS) around `estimate`: the chroma of pixels, of bright pixels, of edges, and any weighed."""
         shift = (self.start - estimate).view(-1, 2, 1) * (BINS / 2 / REACH)
         of_pixels, of_edges = (_bins(places + shift) for places in self._places)
         empty = shift.new_zeros(len(shift), BINS * BINS)
-        sources = zip((of_pixels, of_pixels, of_edges), self._weights, strict=True)
+        sources = [(of_edges if index == 2 else of_pixels, weights) for index, weights in enumerate(self._weights)]
         counts = torch.stack([empty.scatter_add(1, bins, weights) for bins, weights in sources], 1)
         density = counts * (BINS * BINS / (counts.sum(2, keepdim=True) + 1e-9))
-        return (density + 1).log().view(-1, 3, BINS, BINS)
+        return (density + 1).log().view(-1, len(sources), BINS, BINS)
 
 
 def _bins(places: Tensor) -> Tensor:
