@@ -167,15 +167,15 @@ def cluster(folder):
 
 def training(folder):
     from uncast import datasets
-    from uncast.training import loop, recipe, simulation, views
+    from uncast.training import feed, loop, recipe, simulation, views
 
-    header("Training", "Images a second", "Share spent making batches")
+    header("Training", "Images a second", "Making a batch, as a share of a step")
     uncast.write(uncast.Image(photo(1359, 2041, "chelsea") * np.uint16(15), "raw"), folder / "a.png")
     source = copies(folder / "a.png", folder / "set", 30)
     (source / "labels.csv").write_text("file,r,g,b\n" + "".join(f"{i}.png,1,1,0.5\n" for i in range(30)))
     samples = datasets.load(source)
     for name in ("Loading 2.8 MP PNGs", "Loading them from the cache"):
-        row(name, f"{30 / timed(lambda: [sample.preview(512) for sample in samples])():.0f}", "")
+        row(name, f"{30 / timed(lambda: feed.read(samples, recipe.Recipe(), lambda *_: None))():.0f}", "")
     for name in ("raw", "photo", "mem:start=mem", "googlenet:start=googlenet"):
         settings, ticks = replace(recipe.load(name), steps=12), []
         loop.train(settings, samples, None, lambda *_, ticks=ticks: ticks.append(time.perf_counter()))

@@ -33,7 +33,7 @@ def row(work, peer, ours, theirs):
     print(f"| {work} | {shown(ours)} | {peer} | {shown(theirs)} | {theirs / ours:.2f}x |", flush=True)
 
 
-def array(work, pixels, folder, **options):
+def array(work, pixels, folder, calls=1, **options):
     np.save(folder / "pixels.npy", pixels)
     with subprocess.Popen([*PEER, "array", folder / "pixels.npy"], stdin=-1, stdout=-1, text=True, bufsize=1) as peer:
 
@@ -42,19 +42,32 @@ def array(work, pixels, folder, **options):
             return float(peer.stdout.readline())
 
         ours = timed(lambda: uncast.correct(pixels, encoding="srgb", **options))
-        row(work, "LearningBasedWB", *in_turn(ours, theirs, rounds=21))
+        turns = [lambda side=side: np.median([side() for _ in range(calls)]) for side in (ours, theirs)]
+        row(work, "LearningBasedWB", *in_turn(*turns, rounds=21 if calls == 1 else 7))
+
+
+def afresh(output, timer):
+    """Each round writes a new file: the two sides replace one at different costs."""
+
+    def seconds():
+        output.unlink(missing_ok=True)
+        return timer()
+
+    return seconds
 
 
 def main(folder):
     print("| Work | uncast | Peer | Its time | Our speed |\n|---|---|---|---|---|")
     large = photo(4000, 6000)
     array("24 MP 8-bit array", large, folder)
+    array("The same, nine calls a turn", large, folder, 9)
     array("1080p array", photo(1080, 1920), folder)
+    array("The same, nine calls a turn", photo(1080, 1920), folder, 9)
     array("24 MP with `local=True`", large, folder, local=True)
     array("24 MP 16-bit array", large * np.uint16(257), folder)
 
     def correct(source, output):
-        return command(UNCAST, "correct", source, "-o", folder / output, "--overwrite")
+        return afresh(folder / output, command(UNCAST, "correct", source, "-o", folder / output))
 
     for name in ("in", "theirs"):
         (folder / name).mkdir()
@@ -68,7 +81,7 @@ def main(folder):
         *in_turn(correct(folder / "in", "ours"), loop, rounds=1),
     )
     for raw in (dng(folder / "24MP.dng", 4000, 6000), *sys.argv[2:]):
-        plain = command(sys.executable, "-c", RAWPY, raw, folder / "theirs.tif")
+        plain = afresh(folder / "theirs.tif", command(sys.executable, "-c", RAWPY, raw, folder / "theirs.tif"))
         row(
             f"{Path(raw).name} to 16-bit TIFF, whole process",
             "rawpy, tifffile",

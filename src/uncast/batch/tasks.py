@@ -2,8 +2,9 @@
 
 import filecmp
 import shutil
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,11 +13,13 @@ import numpy as np
 from uncast import api, io
 from uncast.api.sources import as_image
 from uncast.batch.settings import Settings
+from uncast.core.bands import cores
 from uncast.core.errors import UncastError, naming, needs_extra
 from uncast.core.illuminant import Illuminant
 from uncast.core.image import Image, upright
+from uncast.estimators.registry import Auto
 from uncast.io import atomic, lights, sidecar
-from uncast.io.formats import VIDEO_SUFFIXES, format_for
+from uncast.io.formats import RAW_SUFFIXES, VIDEO_SUFFIXES, format_for
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,8 @@ def _write(settings: Settings, job: Job, path: Path) -> list[str]:
 
 
 def _write_photo(settings: Settings, job: Job, path: Path) -> list[str]:
-    image = as_image(job.source, settings.encoding, settings.black, settings.white)
+    with _loading_model(settings, job.source):
+        image = as_image(job.source, settings.encoding, settings.black, settings.white)
     fixed = api.correct(image, settings.method, **settings.estimating, **settings.controls)
     kind = (job.keep_format and fixed.metadata.format) or format_for(job.output)
     if kind == image.metadata.format and settings.quality is None and _same(image, fixed):
@@ -72,6 +76,15 @@ def _write_photo(settings: Settings, job: Job, path: Path) -> list[str]:
         return []
     del image  # Encoding needs memory of its own.
     return io.save(fixed, path, kind, settings.quality)
+
+
+@contextmanager
+def _loading_model(settings: Settings, source: Path) -> Iterator[None]:
+    """Have a spare core load `auto` while a RAW file is decoded. A failure shows again when the model is used."""
+    with ThreadPoolExecutor(1) as thread:
+        if settings.method == "auto" and source.suffix.lower() in RAW_SUFFIXES and cores() > 1:
+            thread.submit(Auto(bool(settings.local)).model_for, "raw")
+        yield
 
 
 def _same(before: Image, after: Image) -> bool:

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 
 import numpy as np
 
-BAND_PIXELS = 84_000
-"""Few enough to stay in the cache and under the size at which OpenCV starts threads of its own, but enough that our
+BAND_PIXELS = 120_000
+"""Few enough to stay near the cache and under the size at which OpenCV starts threads of its own, but enough that our
 threads seldom wait for each other between calls."""
 
 _thread = threading.local()
