@@ -164,7 +164,7 @@ def test_rendering_can_be_undone():
     assert torch.allclose(camera.unrender(camera.render(sensor)), sensor, atol=1e-4)
 
 
-@pytest.mark.parametrize(("name", "tolerance"), [("raw:colour=0.3", 0.05), ("raw-local", 0.05), ("photo", 0.5)])
+@pytest.mark.parametrize(("name", "tolerance"), [("raw:colour=0.3", 0.01), ("raw-local", 0.01), ("photo", 0.5)])
 def test_simulated_grey_has_the_colour_of_its_label(name, tolerance):
     light, no = torch.tensor([0.5, 1, 0.6]).expand(64, 1, 1, 3), torch.zeros(64, dtype=torch.bool)
     batch = simulate(Batch(torch.full((64, 16, 16, 1), 0.3) * light, light, no, no), recipe.load(name))

@@ -90,20 +90,22 @@ def as_mask(mask: np.ndarray | FilePath | None, image: Image) -> np.ndarray | No
     """An array lines up with `image.pixels`. A picture lines up with the photo as shown, and is light where used."""
     if not isinstance(mask, str | os.PathLike):
         return None if mask is None else np.asarray(mask)
-    with naming(os.fspath(mask)):
-        stat = Path(mask).stat()
-    used = as_stored(
-        _read_mask(os.fspath(mask), (stat.st_ino, stat.st_size, stat.st_ctime_ns)), image.metadata.orientation
-    )
+    used = as_stored(read_mask(mask), image.metadata.orientation)
     height, width = image.pixels.shape[:2]
     if abs(used.shape[0] * width / (used.shape[1] * height) - 1) > 0.02:
         raise UncastError(f"the mask {mask} is not the same shape as the photo")
     return cv2.resize(used.astype(np.uint8), (width, height), interpolation=cv2.INTER_NEAREST)
 
 
+def read_mask(path: FilePath) -> np.ndarray:
+    """Upright. One mask serves a whole shoot or clip, so it is kept until the file changes."""
+    with naming(os.fspath(path)):
+        stat = Path(path).stat()
+    return _read_mask(os.fspath(path), (stat.st_ino, stat.st_size, stat.st_ctime_ns))
+
+
 @lru_cache(1)
-def _read_mask(path: str, version: object) -> np.ndarray:
-    """Upright. One mask serves a whole shoot or clip, so it is kept until the file's `version` changes."""
+def _read_mask(path: str, _version: object) -> np.ndarray:
     picture = io.read(path)
     used = picture.pixels[..., 1] > picture.levels.white / 2
     if picture.alpha is not None and not picture.alpha.all():

@@ -8,6 +8,7 @@ from typing import Any
 
 import uncast
 from uncast import api, io
+from uncast.api.sources import read_mask
 from uncast.core import correction, spec
 from uncast.core.colour import Encoding
 from uncast.core.errors import naming
@@ -39,9 +40,10 @@ class Settings:
         if isinstance(method, str):
             registry.resolve(method, self.local)
             method = str(Path(method).absolute()) if self._model_file() else method
-        if self.mask:
-            io.read(self.mask)
-        return replace(self, method=method, mask=self.mask and self.mask.absolute())
+        mask = self.mask and self.mask.absolute()
+        if mask:
+            read_mask(mask)
+        return replace(self, method=method, mask=mask)
 
     def _model_file(self) -> Path | None:
         is_name = not isinstance(self.method, str) or registry.known_name(spec.split(self.method)[0])

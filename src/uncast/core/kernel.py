@@ -42,7 +42,7 @@ class Transform:
         return _clipping(self.source, self.source.toned)[0]
 
     @cached_property
-    def _clipping(self) -> tuple[float, float, float]:
+    def _target_clipping(self) -> tuple[float, float, float]:
         return _clipping(self.target, self.source.toned)
 
     def run(self, pixels: np.ndarray) -> np.ndarray:
@@ -73,7 +73,7 @@ class Transform:
             if self.source != self.target:
                 codes = self.target.encode(linear, scratch("codes", out.shape, out.dtype.type), scratch)
             columns = np.s_[:, bright[0] // 3 : bright[-1] // 3 + 1]
-            _keep_highlights(codes[columns], result[columns], self._clipping, scratch)
+            _keep_highlights(codes[columns], result[columns], self._target_clipping, scratch)
         self.target.store(result, out)
 
     @property

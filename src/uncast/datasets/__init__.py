@@ -63,9 +63,8 @@ def load(dataset: str | Path, absolute: bool = False) -> list[Sample]:
         if wanted and (absent := set(wanted.split("+")) - set(present)):
             raise spec.unknown(field, absent.pop(), present)
         samples = [sample for sample in samples if not wanted or getattr(sample, field) in wanted.split("+")]
-    samples = (
-        _without(samples, root if root.is_dir() else root.parent, Path(choice.without)) if choice.without else samples
-    )
+    if choice.without:
+        samples = _without(samples, root if root.is_dir() else root.parent, Path(choice.without))
     if not samples:
         raise UncastError(f"{root}: holds no labelled images")
     return samples

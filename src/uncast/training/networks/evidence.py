@@ -45,9 +45,10 @@ class Evidence:
         self.extra = torch.cat([brightness * 0.7, *extra], 1)
 
         inner, seen = relative[..., :-1, :-1], self.seen
-        self._log, self._brightness = log, brightness
+        known = seen[..., :-1, :-1] * seen[..., 1:, :-1] * seen[..., :-1, 1:]
+        self._log, self._brightness, self._known = log, brightness, known
         edges = (relative[..., 1:, :-1] - inner).abs() + (relative[..., :-1, 1:] - inner).abs()
-        strength = seen[..., :-1, :-1] * seen[..., 1:, :-1] * seen[..., :-1, 1:] * edges[:, 1:2].sqrt()
+        strength = known * edges[:, 1:2].sqrt()
         self._places = [
             (c.flatten(2) + REACH) * (BINS / 2 / REACH) for c in (self.chroma, _chroma((edges + 0.005).log()))
         ]
@@ -62,8 +63,8 @@ class Evidence:
         steps = [log[..., 1:, :-1] - log[..., :-1, :-1], log[..., :-1, 1:] - log[..., :-1, :-1]]
         shading = steps[0].mean(1, keepdim=True).abs() + steps[1].mean(1, keepdim=True).abs()
         colouring = (_chroma(steps[0]).abs() + _chroma(steps[1]).abs()).sum(1, keepdim=True)
-        known = seen[..., :-1, :-1] * seen[..., 1:, :-1] * seen[..., :-1, 1:]
-        shading, colouring, known = functional.pad(torch.cat([shading, colouring, known], 1), (0, 1, 0, 1)).split(1, 1)
+        whole = functional.pad(torch.cat([shading, colouring, self._known], 1), (0, 1, 0, 1))
+        shading, colouring, known = whole.split(1, 1)
         grey = known * (shading / (shading + 4 * colouring + 0.05)).square()
         clues = [(shading + 0.02).log() * known, (colouring + 0.02).log() * known, 4 * grey, brightness, seen]
         learned = weigher(torch.cat(clues, 1)).float().clamp(-8, 8).exp() * seen
@@ -72,7 +73,7 @@ class Evidence:
         self._weights += [weights.flatten(1) for weights in (*fixed, *learned.split(1, 1))]
 
     def planes(self, estimate: Tensor) -> Tensor:
-        """(N, C, H, W): the picture, balanced by `estimate`. Twice its chroma comes first, and coverage sixth."""
+        """(N, C, H, W): the picture, balanced by `estimate`."""
         chroma = (self.chroma + (self.start - estimate).view(-1, 2, 1, 1)) * self.seen
         return torch.cat([chroma * 2, torch.tanh(chroma * 6), self.extra], 1)
 

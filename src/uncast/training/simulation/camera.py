@@ -105,9 +105,10 @@ def softened(photo: Tensor, seen: Tensor) -> Tensor:
     Thumbnails of sensor RGB are sharper than everyday photos. A network that could tell them apart would correct a
     real photo only as far as cameras do.
     """
-    planes = torch.cat([photo.sqrt() * seen, seen], -1).permute(0, 3, 1, 2)
+    sharp = photo.sqrt()
+    planes = torch.cat([sharp * seen, seen], -1).permute(0, 3, 1, 2)
     colour, coverage = avg_pool2d(planes, 3, 1, 1).permute(0, 2, 3, 1).split([3, 1], -1)
-    return torch.lerp(photo.sqrt(), colour / (coverage + 1e-6), uniform(len(photo), -0.4, 1.1).clamp(0, 1)).square_()
+    return torch.lerp(sharp, colour / (coverage + 1e-6), uniform(len(photo), -0.4, 1.1).clamp(0, 1)).square_()
 
 
 def compressed(photo: Tensor) -> Tensor:
