@@ -1,12 +1,10 @@
 """`estimate` and `correct`: the one path that photos, video and the viewer all take."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
@@ -24,7 +22,7 @@ from uncast.io.lights import load_light
 if TYPE_CHECKING:
     import PIL.Image
 
-Method: TypeAlias = registry.Method | Illuminant | np.ndarray | tuple[float, float, float] | list[float]
+type Method = registry.Method | Illuminant | np.ndarray | tuple[float, float, float] | list[float]
 """A way to find the light, or the light itself."""
 
 

@@ -1,13 +1,11 @@
 """Turn what a caller has into an `Image`, and a result back into the same kind of thing."""
 
-from __future__ import annotations
-
 import os
 import sys
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import cv2
 import numpy as np
@@ -20,8 +18,8 @@ from uncast.core.image import Image, as_stored, join_channels, split_channels, u
 if TYPE_CHECKING:
     import PIL.Image
 
-FilePath: TypeAlias = str | os.PathLike[str]
-Source: TypeAlias = "FilePath | np.ndarray | PIL.Image.Image | Image"
+type FilePath = str | os.PathLike[str]
+type Source = FilePath | np.ndarray | PIL.Image.Image | Image
 
 
 def _is_pillow(source: object) -> bool:

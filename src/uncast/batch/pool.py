@@ -42,7 +42,7 @@ class Pool:
 
     def map(
         self, work: Callable[[Item], Result], items: Iterable[Item], ordered: bool = False
-    ) -> Generator[tuple[Item, Result | UncastError], None, None]:
+    ) -> Generator[tuple[Item, Result | UncastError]]:
         """Each item with its result or its error."""
         waiting = iter(items)
         flying: deque[tuple[Item, Future[Any]]] = deque()

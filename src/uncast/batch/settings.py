@@ -31,7 +31,7 @@ class Settings:
     quality: int | None = None
     lock: bool = False
 
-    def checked(self) -> "Settings":
+    def checked(self) -> Settings:
         """Fails on what would fail for every file. Paths come back absolute, for workers in other folders."""
         correction.check_controls(self.strength, self.warmth)
         io.check_quality(self.quality)
@@ -71,6 +71,6 @@ class Settings:
                 digest.update(path.read_bytes())
         return digest.hexdigest()
 
-    def with_light(self, light: Illuminant) -> "Settings":
+    def with_light(self, light: Illuminant) -> Settings:
         """Apply `light`, which these settings found, to every file."""
         return replace(self, method=light, local=None, mask=None, region=None)

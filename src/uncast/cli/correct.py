@@ -28,7 +28,7 @@ class Giving:
     tint: Annotated[float | None, Parameter(allow_leading_hyphen=True)] = None
     """With --kelvin: positive for a greenish light, negative for a magenta one."""
 
-    def applied(self, settings: "Settings", shared: bool) -> "Settings":
+    def applied(self, settings: Settings, shared: bool) -> Settings:
         from uncast import api
         from uncast.core.illuminant import Illuminant
         from uncast.io.lights import load_light
@@ -119,7 +119,7 @@ def correct(
     return int(tally["failed"] > 0)
 
 
-def _destination(sources: list[Path], output: str, format: str | None, overwrite: bool) -> "Destination":
+def _destination(sources: list[Path], output: str, format: str | None, overwrite: bool) -> Destination:
     from uncast.batch.shoot import Destination
     from uncast.io.formats import PHOTO_SUFFIXES, VIDEO_SUFFIXES, format_for
 

@@ -91,11 +91,11 @@ def estimate(
 
 def survey(
     paths: Sequence[str],
-    settings: "Settings",
-    pool: "Pool",
+    settings: Settings,
+    pool: Pool,
     pictures: Mapping[str, Path] | None = None,
     xmp: bool = False,
-) -> Iterator[tuple[str, "Illuminant | UncastError"]]:
+) -> Iterator[tuple[str, Illuminant | UncastError]]:
     """Each photo's light, in order, with a progress bar."""
     from uncast.batch.tasks import Survey, estimate_file
 
@@ -139,7 +139,7 @@ class _Printer:
         self.style, self.rows = style, 0
         self.widths = [max(width, 6), *(max(len(name), 6) for name in COLUMNS)]
 
-    def row(self, name: str, light: "Illuminant") -> None:
+    def row(self, name: str, light: Illuminant) -> None:
         from uncast.io import spreadsheet
 
         summary: dict[str, Any] = light.summary()

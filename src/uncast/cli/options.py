@@ -36,7 +36,7 @@ class Finding:
     white: float | None = None
     """The value of full scale."""
 
-    def settings(self, **more: Any) -> "Settings":
+    def settings(self, **more: Any) -> Settings:
         from uncast.batch.settings import Settings
 
         if self.local and self.shared:

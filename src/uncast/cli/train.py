@@ -34,7 +34,7 @@ class Overrides:
     device: Literal["auto", "cpu", "cuda", "mps"] | None = None
     """Where to train."""
 
-    def recipe(self, name: str) -> "Recipe":
+    def recipe(self, name: str) -> Recipe:
         """The named recipe with these settings. One that follows the name counts for more."""
         from uncast.core import spec
         from uncast.training import recipe

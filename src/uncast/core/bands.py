@@ -20,7 +20,7 @@ _thread = threading.local()
 def cores() -> int:
     """How many cores this thread may use."""
     limit = getattr(_thread, "cores", None)
-    return limit or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+    return limit or os.process_cpu_count() or 1
 
 
 @contextmanager

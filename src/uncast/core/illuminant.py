@@ -1,7 +1,5 @@
 """The colour of the light over a frame."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any

@@ -1,7 +1,5 @@
 """Full-size pixels, with all that is needed to interpret them and to write them back."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, get_args

@@ -1,7 +1,5 @@
 """The small linear picture that estimators and training see."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import cv2

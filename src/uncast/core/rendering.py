@@ -7,13 +7,11 @@ drove to zero. The *working space* undoes both.
 The functions use operators alone, so they serve NumPy and torch. Colour is the last axis.
 """
 
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from uncast.core.colour import LUMINANCE
-
-Array = TypeVar("Array", bound=Any)
 
 SHOULDER = 2.5
 MID_GREY = 0.25
@@ -26,33 +24,33 @@ SENSOR_GREEN = np.array([0.07, 0.75, 0.18])
 """What a typical sensor's green channel sees of linear sRGB. A camera that changes its balance leaves this as it is."""
 
 
-def tone(scene: Array, shoulder: Any = SHOULDER) -> Array:
+def tone[Array: Any](scene: Array, shoulder: Any = SHOULDER) -> Array:
     """Compress highlights, keeping 0 and 1 in place (Schlick 1994)."""
     return scene * (1 + shoulder) / (1 + shoulder * scene)
 
 
-def untone(display: Array, shoulder: Any = SHOULDER) -> Array:
+def untone[Array: Any](display: Array, shoulder: Any = SHOULDER) -> Array:
     """The inverse of `tone`."""
     return display / (1 + shoulder - shoulder * display)
 
 
-def through(matrix: np.ndarray, rgb: Array) -> Array:
+def through[Array: Any](matrix: np.ndarray, rgb: Array) -> Array:
     """`matrix` applied to each colour."""
     return rgb @ (matrix.T if isinstance(rgb, np.ndarray) else rgb.new_tensor(matrix.T))
 
 
-def at_luminance(rgb: Array, level: float) -> Array:
+def at_luminance[Array: Any](rgb: Array, level: float) -> Array:
     return rgb * level / through(LUMINANCE[None], rgb)
 
 
-def light_to_working(light: Array, primaries: np.ndarray = SENSOR_LIKE) -> Array:
+def light_to_working[Array: Any](light: Array, primaries: np.ndarray = SENSOR_LIKE) -> Array:
     """Mid grey under a finished photo's `light`, in the working space."""
     grey = at_luminance(light, MID_GREY)
     # Past white the curve goes on as a straight line: its inverse has a pole there.
     return through(primaries, grey / (1 + SHOULDER - SHOULDER * grey.clip(None, 1)))
 
 
-def light_from_working(working: Array) -> Array:
+def light_from_working[Array: Any](working: Array) -> Array:
     """The inverse of `light_to_working` for sRGB, up to scale, kept inside the gamut."""
     scene = through(np.linalg.inv(SENSOR_LIKE), working / working.sum(-1)[..., None]).clip(1e-3, None)
     grey = scene

@@ -5,11 +5,9 @@ import difflib
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from uncast.core.errors import UsageError
-
-T = TypeVar("T")
 
 
 def split(spec: str | Path) -> tuple[str, dict[str, str]]:
@@ -29,7 +27,7 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
     return UsageError(f"unknown {kind} {name!r}; {hint}")
 
 
-def configured(base: T, options: Mapping[str, Any]) -> T:
+def configured[T](base: T, options: Mapping[str, Any]) -> T:
     """A copy of the dataclass `base` with `options` set, each read as the type of the value that it replaces."""
     assert dataclasses.is_dataclass(base) and not isinstance(base, type)
     names = [field.name for field in dataclasses.fields(base)]
@@ -40,7 +38,7 @@ def configured(base: T, options: Mapping[str, Any]) -> T:
         kind = type(getattr(base, key))
         try:
             values[key] = {"true": True, "false": False}[str(value).lower()] if kind is bool else kind(str(value))
-        except (ValueError, KeyError):
+        except ValueError, KeyError:
             wanted = {bool: "true or false", int: "a whole number"}.get(kind, "a number")
             raise UsageError(f"{key} must be {wanted}, not {value!r}") from None
     return dataclasses.replace(base, **values)

@@ -1,7 +1,5 @@
 """One record of a dataset."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from collections.abc import Callable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """The model card: the JSON inside a model file that says how to run it and where it came from."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import asdict, dataclass, field
 from functools import cached_property

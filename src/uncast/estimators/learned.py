@@ -38,9 +38,10 @@ class Model:
     """An estimator that runs an ONNX file with a model card. Safe to call from several threads."""
 
     def __init__(self, source: str | os.PathLike[str] | bytes) -> None:
+        # It would queue telemetry in the user's home folder. Its function for turning that off comes too late.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
 
-        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4

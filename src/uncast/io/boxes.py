@@ -1,7 +1,5 @@
 """The items of a HEIF container (ISO/IEC 23008-12), which HEIC and AVIF share."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 

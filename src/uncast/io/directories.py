@@ -1,7 +1,5 @@
 """TIFF's directories of tags, which EXIF also uses. Values stay as bytes, so that tags we do not know survive."""
 
-from __future__ import annotations
-
 import struct
 from dataclasses import dataclass, field
 from typing import Any
@@ -79,7 +77,7 @@ def parse(data: Any, at: int | None = None, depth: int = 0) -> Directory:
             if offset + size <= len(data) and kind in _SIZES:
                 directory.tags[code] = Tag(kind, bytes(data[offset : offset + size]), offset)
         directory.following = pointer.unpack_from(data, first + length * entry.size)[0]
-    except (struct.error, OverflowError):
+    except struct.error, OverflowError:
         pass
     for code in {EXIF, GPS, INTEROP} & directory.tags.keys():
         if depth < 2:

@@ -1,9 +1,7 @@
 """JPEG and MPO. Only the picture is encoded again: every other segment, and whatever follows the end, is copied."""
 
-import io
-import os
 import struct
-import sys
+import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
@@ -163,8 +161,8 @@ def _compressed(image: Image, settings: dict[str, Any]) -> bytes:
         padded = cv2.cvtColor(image.pixels, cv2.COLOR_RGB2RGBA, np.empty((height, width, 4), np.uint8))
         picture = PIL.Image.frombuffer("RGBX", (width, height), padded, "raw", "RGBX", 0, 1)
     # Pillow lets other threads run only while it writes to a descriptor, but then it does not notice when a full disk
-    # takes part of a write. A descriptor in memory gives the one without the other.
-    with os.fdopen(os.memfd_create("jpeg"), "w+b") if sys.platform == "linux" else io.BytesIO() as buffer:
+    # takes part of a write. So the end marker is checked.
+    with tempfile.TemporaryFile() as buffer:
         picture.save(buffer, "JPEG", **settings)
         buffer.seek(0)
         data = buffer.read()

@@ -79,7 +79,7 @@ def _check_whole(path: Path) -> None:
         first = directories.parse(data)
         for page in (first, *(directories.parse(data, at) for at in first.numbers(SUB_IFDS))):
             starts, lengths = page.numbers(273) + page.numbers(324), page.numbers(279) + page.numbers(325)
-            if max(map(operator.add, starts, lengths), default=0) > len(data):
+            if max(map(operator.add, starts, lengths, strict=False), default=0) > len(data):
                 raise UncastError("the RAW data is cut off")
 
 

@@ -54,7 +54,7 @@ def refreshed(block: bytes, image: Image) -> bytes:
             if frame.depth == 8 and frame.width * frame.height < 1 << 23:
                 parts += [block[done:start], redrawn(block[start:end], image)]
                 done = at = end
-        except (UncastError, struct.error):
+        except UncastError, struct.error:
             continue  # Three bytes that only looked like the start of one.
     return b"".join([*parts, block[done:]])
 

@@ -41,7 +41,7 @@ class Example:
     finished: bool
 
     @classmethod
-    def of(cls, sample: Sample, recipe: Recipe) -> "Example":
+    def of(cls, sample: Sample, recipe: Recipe) -> Example:
         light = sample.light()
         if light is None:
             raise UncastError(f"{sample.path}: pairs have no measured light, so they can be scored but not trained on")

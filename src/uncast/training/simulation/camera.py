@@ -37,7 +37,7 @@ class Camera:
     keeps_hue: Tensor
 
     @classmethod
-    def random(cls, count: int, plain: Tensor | None = None) -> "Camera":
+    def random(cls, count: int, plain: Tensor | None = None) -> Camera:
         """Where `plain`, there is no matrix or curve: gains then act as an editor's do on a finished file."""
         real = torch.ones(count, 1, 1, 1) if plain is None else (~plain).float()
         saturation = uniform(count, 0.55, 1.35) * real
@@ -51,7 +51,7 @@ class Camera:
             wide * chance(count, 0.75),
         )
 
-    def varied(self) -> "Camera":
+    def varied(self) -> Camera:
         """Much the same, but with the edge of its gamut elsewhere.
 
         A photo's clipped colours lie in a plane. If only a cast ever moved that plane, it would give the cast away.
