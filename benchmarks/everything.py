@@ -17,7 +17,7 @@ import numpy as np
 from material import UNCAST, clip, command, in_turn, photo, shown, timed
 
 import uncast
-from uncast.core import colour
+from uncast.colour import spaces
 from uncast.estimators.registry import METHODS
 
 SIZES = {"224 px": (224, 224), "2.4 MP": (1265, 1897), "24 MP": (4000, 6000)}
@@ -58,7 +58,7 @@ def arrays(folder):
         "8-bit": uncast.Image,
         "8-bit, channels reversed": lambda pixels: uncast.Image(pixels[..., ::-1]),
         "8-bit, transposed": lambda pixels: uncast.Image(pixels.swapaxes(0, 1)),
-        "8-bit Display P3": lambda pixels: uncast.Image(pixels, matrix=colour.to_srgb(colour.DISPLAY_P3)),
+        "8-bit Display P3": lambda pixels: uncast.Image(pixels, matrix=spaces.to_srgb(spaces.DISPLAY_P3)),
         "16-bit sensor RGB": lambda pixels: uncast.Image(pixels * np.uint16(257), "raw"),
         "float32 linear": lambda pixels: uncast.Image(pixels / np.float32(255), "linear"),
         "float32 sRGB": lambda pixels: uncast.Image(pixels / np.float32(255)),

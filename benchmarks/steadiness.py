@@ -6,7 +6,7 @@ import numpy as np
 import skimage.data
 
 import uncast
-from uncast.core.rendering import light_from_working, light_to_working
+from uncast.correction.rendering import light_from_working, light_to_working
 
 FRAMES = 120
 tracker, rows = uncast.Tracker(), {"Each frame alone": [], "`Tracker`": []}

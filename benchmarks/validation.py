@@ -14,7 +14,7 @@ import numpy as np
 from scipy.interpolate import PchipInterpolator
 
 from uncast import datasets
-from uncast.core.colour import SRGB
+from uncast.colour.spaces import SRGB
 
 MATRICES = {
     "Canon1D": "canon1d",

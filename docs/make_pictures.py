@@ -11,7 +11,7 @@ import skimage.data
 from playwright.sync_api import expect, sync_playwright
 
 import uncast
-from uncast.core.colour import SRGB
+from uncast.colour.spaces import SRGB
 
 DOCS = Path(__file__).parent
 CAMERA = np.array([[1.7, -0.6, -0.1], [-0.2, 1.55, -0.35], [0.05, -0.55, 1.5]])

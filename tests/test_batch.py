@@ -17,9 +17,9 @@ import pytest
 from conftest import WARM, difference
 
 import uncast
-from uncast.batch.names import output_names
-from uncast.batch.pool import open_pool
-from uncast.core import colour
+from uncast.colour import spaces
+from uncast.shoot.names import output_names
+from uncast.shoot.pool import open_pool
 
 COMMAND = [sys.executable, "-m", "uncast"]
 
@@ -198,7 +198,7 @@ def test_a_saved_light_crosses_colour_spaces_and_cameras(tmp_path):
 
     sensors = [np.array([[4.0, -0.9, 0.1], [-0.4, 1.6, -0.6], [0.1, -0.5, 2.2]]), np.diag([2.5, 1, 1.3])]
     for encoding, matrices in (
-        ("linear", [colour.to_srgb(colour.DISPLAY_P3), colour.to_srgb(colour.BT2020)]),
+        ("linear", [spaces.to_srgb(spaces.DISPLAY_P3), spaces.to_srgb(spaces.BT2020)]),
         ("raw", sensors),
     ):
         uncast.save_light(uncast.estimate(grey_card(encoding, matrices[0]), "grey-world"), tmp_path / "light.json")

@@ -4,9 +4,9 @@ import pytest
 from conftest import WARM, difference, scene
 
 import uncast
-from uncast.core import temperature
-from uncast.core.colour import LUMINANCE, SRGB
-from uncast.core.rendering import MID_GREY, SENSOR_GREEN, untone
+from uncast.colour import temperature
+from uncast.colour.spaces import LUMINANCE, SRGB
+from uncast.correction.rendering import MID_GREY, SENSOR_GREEN, untone
 
 LIGHTS = [WARM, [0.5, 1, 1.9], [1, 1.3, 0.9], [1.6, 1, 0.05]]
 

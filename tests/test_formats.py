@@ -18,10 +18,10 @@ import tifffile
 from conftest import WARM, difference, scene, shared_files
 
 import uncast
-from uncast.core import colour
+from uncast.colour import spaces
 from uncast.core.image import Metadata, upright
-from uncast.io import profiles
-from uncast.io.boxes import Container
+from uncast.io.containers.boxes import Container
+from uncast.io.metadata import profiles
 
 REFUSED = {"cmyk": "CMYK", "Lab": "Lab", "hdr_rec2020": "PQ", "hdr_p3": "PQ", "pruned": "LibRaw"}
 SUFFIXES = [".jpg", ".png", ".tif", ".webp", ".avif", ".heic"]
@@ -225,8 +225,8 @@ def test_tiff_pages_get_their_own_lights(tmp_path):
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif"])
 def test_one_scene_in_three_spaces_gets_one_light(suffix, warm, tmp_path):
-    linear, lights = colour.SRGB.decode(warm / 255), []
-    for fields in ({}, {"matrix": colour.to_srgb(colour.DISPLAY_P3)}, profiles.ADOBE_RGB):
+    linear, lights = spaces.SRGB.decode(warm / 255), []
+    for fields in ({}, {"matrix": spaces.to_srgb(spaces.DISPLAY_P3)}, profiles.ADOBE_RGB):
         image = uncast.Image(warm, **fields)
         pixels = image.levels.encode((linear @ np.linalg.inv(image.to_srgb).T).clip(0, 1), warm.dtype)
         uncast.write(replace(image, pixels=pixels), path := tmp_path / f"{len(lights)}{suffix}")
@@ -237,19 +237,19 @@ def test_one_scene_in_three_spaces_gets_one_light(suffix, warm, tmp_path):
 
 
 def test_wide_colours_stay_wide():
-    green = uncast.Image(np.array([[[10, 230, 60]]], np.uint8), matrix=colour.to_srgb(colour.DISPLAY_P3))
+    green = uncast.Image(np.array([[[10, 230, 60]]], np.uint8), matrix=spaces.to_srgb(spaces.DISPLAY_P3))
     fixed = uncast.correct(green, [1.02, 1, 0.98])
     assert (fixed.matrix @ fixed.levels.decode(fixed.pixels)[0, 0]).min() < -0.1
 
 
 def test_real_colour_marks(files):
     for name, primaries in {
-        "camera-jpeg/Olympus_PEN_E-P3.jpg": colour.ADOBE_RGB,
-        "camera-jpeg/Canon_EOS_7D.jpg": colour.ADOBE_RGB,
-        "jpeg-variants/apple_gainmap_new.jpg": colour.DISPLAY_P3,
-        "camera-jpeg/paris_exif_xmp_icc.jpg": colour.BT709,
+        "camera-jpeg/Olympus_PEN_E-P3.jpg": spaces.ADOBE_RGB,
+        "camera-jpeg/Canon_EOS_7D.jpg": spaces.ADOBE_RGB,
+        "jpeg-variants/apple_gainmap_new.jpg": spaces.DISPLAY_P3,
+        "camera-jpeg/paris_exif_xmp_icc.jpg": spaces.BT709,
     }.items():
-        assert np.allclose(uncast.read(files / name).to_srgb, colour.to_srgb(primaries), atol=3e-3), name
+        assert np.allclose(uncast.read(files / name).to_srgb, spaces.to_srgb(primaries), atol=3e-3), name
     assert uncast.read(files / "pngsuite/g25n2c08.png").levels.curve.gamma == pytest.approx(0.4)
 
 

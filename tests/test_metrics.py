@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 import uncast
-from uncast.core import temperature
-from uncast.core.colour import ADOBE_RGB, DISPLAY_P3, SRGB, SRGB_TO_XYZ, to_srgb
+from uncast.colour import temperature
+from uncast.colour.spaces import ADOBE_RGB, DISPLAY_P3, SRGB, SRGB_TO_XYZ, to_srgb
 from uncast.core.metrics import delta_e, lab, region_medians
 
 

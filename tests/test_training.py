@@ -171,7 +171,7 @@ def test_simulated_grey_has_the_colour_of_its_label(name, tolerance):
     errors = []
     for pixels, truth in zip(batch.pixels.numpy(), batch.truth.numpy(), strict=True):
         if name == "photo":
-            pixels, truth = uncast.correct(uncast.core.colour.SRGB.encode(pixels), truth, encoding="srgb"), np.ones(3)
+            pixels, truth = uncast.correct(uncast.colour.spaces.SRGB.encode(pixels), truth, encoding="srgb"), np.ones(3)
         errors.append(np.nanmean(uncast.angular_error(pixels, truth)) if pixels.any() else 0)
     assert np.median(errors) < tolerance and batch.truth.std(0).max() > 0.05
 

@@ -7,11 +7,11 @@ if TYPE_CHECKING:
     from uncast.api import correct as correct
     from uncast.api import estimate as estimate
     from uncast.api import estimate_shared as estimate_shared
-    from uncast.core.errors import UncastError as UncastError
     from uncast.core.illuminant import Illuminant as Illuminant
     from uncast.core.image import Image as Image
     from uncast.core.metrics import angular_error as angular_error
     from uncast.core.preview import Preview as Preview
+    from uncast.errors import UncastError as UncastError
     from uncast.estimators.learned import Model as Model
     from uncast.estimators.registry import Estimator as Estimator
     from uncast.io import read as read
@@ -25,7 +25,7 @@ __version__ = "0.1.0"
 # Names load on first use, so that `uncast --help` does not wait for NumPy.
 _MODULES = {
     "api": ("correct", "estimate", "estimate_shared"),
-    "core.errors": ("UncastError",),
+    "errors": ("UncastError",),
     "core.illuminant": ("Illuminant",),
     "core.image": ("Image",),
     "core.metrics": ("angular_error",),

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 
 from uncast.api.sources import FilePath, Source, as_image, as_mask, like
-from uncast.core import correction
-from uncast.core.colour import Encoding
-from uncast.core.errors import UncastError, UsageError, naming
+from uncast.colour.spaces import Encoding
 from uncast.core.illuminant import NEUTRAL, Illuminant, consensus
 from uncast.core.image import Image
 from uncast.core.preview import Preview
+from uncast.correction import formula
+from uncast.errors import UncastError, UsageError, naming
 from uncast.estimators import registry
 from uncast.estimators.grey_card import GreyCard, Region, cropped
 from uncast.io.lights import load_light
@@ -127,12 +127,12 @@ def correct(
         strength: How much of the cast to remove, from 0 to 2.
         warmth: Mireds by which to make the result warmer, or cooler if negative.
     """
-    correction.check_controls(strength, warmth)
+    formula.check_controls(strength, warmth)
     with _about(source):
         image = as_image(source, encoding, black, white)
         light, frames = NEUTRAL, []
         for frame in (image, *image.frames):
             if frame is image or frame.metadata.is_separate:
                 light = estimate(frame, method, **options)
-            frames.append(correction.apply(frame, light, strength, warmth))
+            frames.append(formula.apply(frame, light, strength, warmth))
         return like(source, replace(frames[0], frames=tuple(frames[1:])))

@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 
 from uncast import io
-from uncast.core.colour import Encoding
-from uncast.core.errors import UncastError, UsageError, naming
+from uncast.colour.spaces import Encoding
 from uncast.core.image import Image, as_stored, join_channels, split_channels, upright
+from uncast.errors import UncastError, UsageError, naming
 
 if TYPE_CHECKING:
     import PIL.Image
@@ -43,7 +43,7 @@ def as_image(
     elif isinstance(source, str | os.PathLike):
         image = io.read(source, quick=quick)
     elif _is_pillow(source):
-        from uncast.io.pillow import from_pillow
+        from uncast.io.formats.pillow import from_pillow
 
         image = from_pillow(source)
     else:
@@ -78,7 +78,7 @@ def like(source: Any, image: Image) -> Any:
             return source.copy()
         return join_channels(image).astype(source.dtype, copy=False)
     if _is_pillow(source):
-        from uncast.io import pillow
+        from uncast.io.formats import pillow
 
         return pillow.like(source, image)
     return image

@@ -15,12 +15,12 @@ from uncast import io
 from uncast.bench import statistics
 from uncast.bench.scoring import Score
 from uncast.bench.statistics import Results
-from uncast.core import correction
-from uncast.core.colour import SRGB
-from uncast.core.errors import naming
+from uncast.colour.spaces import SRGB
 from uncast.core.illuminant import NEUTRAL
 from uncast.core.image import Image
 from uncast.core.preview import resized
+from uncast.correction import formula
+from uncast.errors import naming
 from uncast.io import lights, spreadsheet
 from uncast.io.atomic import write_bytes
 
@@ -113,11 +113,9 @@ def _curves(results: Results, measure: str) -> str:
 
 def _example(score: Score) -> list[str]:
     sample, image = score.sample, _thinned(score.sample.image())
-    truth = (
-        _thinned(io.read(sample.reference)) if sample.reference else correction.apply(image, sample.light() or NEUTRAL)
-    )
+    truth = _thinned(io.read(sample.reference)) if sample.reference else formula.apply(image, sample.light() or NEUTRAL)
     height, width = image.pixels.shape[:2]
-    pictures = [image, lights.picture(score.light, height, width), correction.apply(image, score.light), truth]
+    pictures = [image, lights.picture(score.light, height, width), formula.apply(image, score.light), truth]
     return [escape(sample.path.name), f"{next(iter(score.errors.values())):.2f}", *map(_img, pictures)]
 
 

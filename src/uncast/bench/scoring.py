@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from uncast import io
-from uncast.core import correction
+from uncast.colour.spaces import SRGB
 from uncast.core.bands import for_bands
-from uncast.core.colour import SRGB
-from uncast.core.errors import UncastError, naming
 from uncast.core.illuminant import Illuminant
 from uncast.core.image import Image, upright
 from uncast.core.metrics import angular_error, delta_e, lab, region_medians
+from uncast.correction import formula
 from uncast.datasets import Sample
+from uncast.errors import UncastError, naming
 from uncast.estimators import registry
 from uncast.estimators.learned import Model
 
@@ -36,7 +36,7 @@ def score(estimator: registry.Estimator, sample: Sample, local: bool | None = No
         preview = sample.preview(registry.preview_size(estimator))
         light = registry.run(estimator, preview, local)
         if sample.reference:
-            errors = _picture_errors(correction.apply(sample.image(), light), io.read(sample.reference))
+            errors = _picture_errors(formula.apply(sample.image(), light), io.read(sample.reference))
         else:
             truth = sample.light()
             assert truth is not None

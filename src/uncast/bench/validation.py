@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from uncast.batch.pool import Pool
 from uncast.bench.scoring import Score, score
-from uncast.core.errors import UncastError
 from uncast.datasets import Sample
 from uncast.datasets.folder import natural
+from uncast.errors import UncastError
 from uncast.estimators import registry
+from uncast.shoot.pool import Pool
 
 Trainer = Callable[[Sequence[Sample]], registry.Estimator]
 CHUNK = 16

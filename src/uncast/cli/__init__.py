@@ -12,7 +12,7 @@ from cyclopts import App, CycloptsError, Parameter
 import uncast
 from uncast.cli import bench, calibrate, correct, estimate, listing, train, view
 from uncast.cli.terminal import say
-from uncast.core.errors import UncastError, UsageError, cause
+from uncast.errors import UncastError, UsageError, cause
 
 app = App(
     name="uncast",

@@ -39,10 +39,10 @@ def bench(
         limit: Train each fold on only this many of the dataset's images.
     """
     from uncast import datasets
-    from uncast.batch.pool import open_pool
-    from uncast.batch.settings import Settings
     from uncast.bench import report, statistics, validation
     from uncast.io import cache
+    from uncast.shoot.pool import open_pool
+    from uncast.shoot.settings import Settings
     from uncast.training.runs import train_once
 
     running, remote = running or Running(), bool(running and running.cluster)

@@ -9,7 +9,7 @@ from cyclopts import Parameter
 from uncast.cli.bench import print_results
 from uncast.cli.terminal import progress, say
 from uncast.cli.train import check_model_name, record_scores
-from uncast.core.errors import UncastError
+from uncast.errors import UncastError
 
 FEWEST = 6
 
@@ -24,9 +24,9 @@ def calibrate(dataset: str, /, *, output: Annotated[Path, Parameter(alias="-o")]
     import tempfile
 
     from uncast import datasets
-    from uncast.batch.pool import open_pool
     from uncast.bench import statistics, validation
     from uncast.datasets.splits import with_three_folds
+    from uncast.shoot.pool import open_pool
     from uncast.training import recipe, runs
 
     check_model_name(output)

@@ -9,11 +9,11 @@ from cyclopts import Parameter
 
 from uncast.cli.options import Finding, Running
 from uncast.cli.terminal import count, progress, say
-from uncast.core.errors import UncastError, UsageError
+from uncast.errors import UncastError, UsageError
 
 if TYPE_CHECKING:
-    from uncast.batch.settings import Settings
-    from uncast.batch.shoot import Destination
+    from uncast.shoot.runner import Destination
+    from uncast.shoot.settings import Settings
 
 
 @Parameter(name="*", group="Giving the light")
@@ -76,11 +76,11 @@ def correct(
         overwrite: Replace files at the output that are not uncast's earlier results. Inputs are never replaced.
     """
     from uncast import api
-    from uncast.batch import shoot
-    from uncast.batch.pool import open_pool
-    from uncast.batch.sources import find
     from uncast.cli.estimate import survey
-    from uncast.io.formats import PHOTO_SUFFIXES, VIDEO_SUFFIXES
+    from uncast.io.registry import PHOTO_SUFFIXES, VIDEO_SUFFIXES
+    from uncast.shoot import runner
+    from uncast.shoot.pool import open_pool
+    from uncast.shoot.sources import find
 
     finding, giving, running = finding or Finding(), giving or Giving(), running or Running()
     settings = finding.settings(strength=strength, warmth=warmth, quality=quality, lock=lock)
@@ -106,7 +106,7 @@ def correct(
         with progress(len(found.files) > 1 or is_video) as report:
             report("correcting", 0, len(found.files))
             frames = report if len(found.files) == 1 and not running.cluster else None
-            for done, outcome in enumerate(shoot.correct_all(found, destination, settings, pool, frames), 1):
+            for done, outcome in enumerate(runner.correct_all(found, destination, settings, pool, frames), 1):
                 tally["failed" if outcome.error else "skipped" if outcome.skipped else "corrected"] += 1
                 if outcome.error or outcome.left_out:
                     say(str(outcome.error or f"{outcome.output}: left out {', '.join(outcome.left_out)}"))
@@ -120,8 +120,8 @@ def correct(
 
 
 def _destination(sources: list[Path], output: str, format: str | None, overwrite: bool) -> Destination:
-    from uncast.batch.shoot import Destination
-    from uncast.io.formats import PHOTO_SUFFIXES, VIDEO_SUFFIXES, format_for
+    from uncast.io.registry import PHOTO_SUFFIXES, VIDEO_SUFFIXES, format_for
+    from uncast.shoot.runner import Destination
 
     path, kind = Path(output), format_for(Path(f"x.{format}")) if format else ""
     one_file = len(sources) == 1 and not sources[0].is_dir()

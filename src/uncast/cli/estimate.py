@@ -10,12 +10,12 @@ from cyclopts import Parameter
 
 from uncast.cli.options import Finding, Running
 from uncast.cli.terminal import aligned, progress, say
-from uncast.core.errors import UncastError, UsageError
+from uncast.errors import UncastError, UsageError
 
 if TYPE_CHECKING:
-    from uncast.batch.pool import Pool
-    from uncast.batch.settings import Settings
     from uncast.core.illuminant import Illuminant
+    from uncast.shoot.pool import Pool
+    from uncast.shoot.settings import Settings
 
 COLUMNS = {"r": 4, "g": 4, "b": 4, "gain_r": 3, "gain_g": 3, "gain_b": 3, "kelvin": 0, "tint": 1, "confidence": 2}
 """With the decimals that the table shows."""
@@ -44,10 +44,11 @@ def estimate(
         xmp: Put the temperature and tint in each RAW file's XMP sidecar.
     """
     from uncast import api
-    from uncast.batch.pool import open_pool
-    from uncast.batch.sources import find
-    from uncast.io import lights, sidecar
-    from uncast.io.formats import PHOTO_SUFFIXES, RAW_SUFFIXES
+    from uncast.io import lights
+    from uncast.io.metadata import sidecar
+    from uncast.io.registry import PHOTO_SUFFIXES, RAW_SUFFIXES
+    from uncast.shoot.pool import open_pool
+    from uncast.shoot.sources import find
 
     finding, running = finding or Finding(), running or Running()
     settings = finding.settings()
@@ -97,7 +98,7 @@ def survey(
     xmp: bool = False,
 ) -> Iterator[tuple[str, Illuminant | UncastError]]:
     """Each photo's light, in order, with a progress bar."""
-    from uncast.batch.tasks import Survey, estimate_file
+    from uncast.shoot.tasks import Survey, estimate_file
 
     tasks = (Survey(Path(path), (pictures or {}).get(path), xmp) for path in paths)
     with progress(len(paths) > 1) as report:
@@ -107,8 +108,8 @@ def survey(
 
 
 def _picture_names(files: Mapping[str, str], target: Path) -> dict[str, Path]:
-    from uncast.batch.names import output_names
-    from uncast.io.formats import format_for
+    from uncast.io.registry import format_for
+    from uncast.shoot.names import output_names
 
     if target.suffix and not target.is_dir():
         format_for(target)

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
-from uncast.core.errors import UsageError
+from uncast.errors import UsageError
 
 if TYPE_CHECKING:
-    from uncast.batch.settings import Settings
+    from uncast.shoot.settings import Settings
 
 
 @Parameter(name="*", group="Finding the light")
@@ -37,7 +37,7 @@ class Finding:
     """The value of full scale."""
 
     def settings(self, **more: Any) -> Settings:
-        from uncast.batch.settings import Settings
+        from uncast.shoot.settings import Settings
 
         if self.local and self.shared:
             raise UsageError("--shared finds one light, so it cannot go with --local")

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 
 from uncast.cli.options import with_options
 from uncast.cli.terminal import count, progress, say
-from uncast.core.errors import UsageError
+from uncast.errors import UsageError
 
 if TYPE_CHECKING:
     from uncast.training.recipe import Recipe

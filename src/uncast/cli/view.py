@@ -6,7 +6,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from uncast.cli.terminal import say
-from uncast.core.errors import UncastError, needs_extra
+from uncast.errors import UncastError, needs_extra
 
 
 def view(

@@ -7,9 +7,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from uncast.core import temperature
-from uncast.core.colour import IDENTITY, Encoding
-from uncast.core.errors import UncastError
+from uncast.colour import temperature
+from uncast.colour.spaces import IDENTITY, Encoding
+from uncast.errors import UncastError
 
 FAINTEST = 1e-3
 """No channel of a light that is divided out counts for less than this, so gains stay positive and finite."""

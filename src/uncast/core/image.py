@@ -7,9 +7,9 @@ from typing import Any, get_args
 import cv2
 import numpy as np
 
-from uncast.core.colour import IDENTITY, LINEAR, SRGB, Curve, Encoding
-from uncast.core.errors import UncastError, UsageError
+from uncast.colour.spaces import IDENTITY, LINEAR, SRGB, Curve, Encoding
 from uncast.core.spec import unknown
+from uncast.errors import UncastError, UsageError
 
 TABLE_TYPES = (np.dtype(np.uint8), np.dtype(np.uint16))
 

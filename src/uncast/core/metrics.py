@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from uncast.core.colour import SRGB_TO_XYZ
+from uncast.colour.spaces import SRGB_TO_XYZ
 from uncast.core.illuminant import Illuminant, unit
 
 

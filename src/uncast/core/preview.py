@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from uncast.core.colour import Encoding
-from uncast.core.errors import UncastError
+from uncast.colour.spaces import Encoding
 from uncast.core.image import Image, clip
+from uncast.errors import UncastError
 
 SIZE = 512
 CLIPPED = 0.98

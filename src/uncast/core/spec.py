@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from uncast.core.errors import UsageError
+from uncast.errors import UsageError
 
 
 def split(spec: str | Path) -> tuple[str, dict[str, str]]:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from uncast.core import spec
-from uncast.core.errors import UncastError, naming
 from uncast.datasets import finished, labelled, mixed, published
 from uncast.datasets.folder import Folder
 from uncast.datasets.sample import Sample
 from uncast.datasets.splits import with_three_folds
+from uncast.errors import UncastError, naming
 
 __all__ = ["Sample", "load"]
 

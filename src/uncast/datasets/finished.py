@@ -3,10 +3,10 @@
 import zlib
 from collections.abc import Iterator
 
-from uncast.core.errors import UncastError
 from uncast.core.illuminant import NEUTRAL
 from uncast.datasets.folder import Folder
 from uncast.datasets.sample import Sample
+from uncast.errors import UncastError
 
 PICTURE = r".*\.(jpe?g|png|tiff?|webp|avif|heic)"
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from uncast.core.errors import UncastError, naming, needs_extra
+from uncast.errors import UncastError, naming, needs_extra
 
 
 def natural(text: object) -> list[tuple[int, str]]:

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from uncast.core.colour import Gamma
-from uncast.core.errors import UncastError
+from uncast.colour.spaces import Gamma
 from uncast.core.illuminant import Illuminant
 from uncast.datasets import table
 from uncast.datasets.sample import Sample
+from uncast.errors import UncastError
 
 
 def load(labels: Path) -> Iterator[Sample]:

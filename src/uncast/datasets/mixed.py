@@ -9,11 +9,11 @@ from pathlib import Path
 import numpy as np
 
 from uncast import io
-from uncast.core.errors import naming
 from uncast.core.illuminant import Illuminant
 from uncast.datasets.folder import Folder
 from uncast.datasets.sample import Sample
-from uncast.io import raw
+from uncast.errors import naming
+from uncast.io.formats import raw
 
 
 def mimo(folder: Folder) -> Iterator[Sample]:

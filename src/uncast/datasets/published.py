@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from uncast.core.errors import UncastError, naming
 from uncast.core.illuminant import Illuminant
 from uncast.datasets import labelled, table
 from uncast.datasets.folder import Folder, matlab
 from uncast.datasets.sample import Sample, box
+from uncast.errors import UncastError, naming
 
 COLORCHECKER_LABELS = r"real_illum_568\.+mat|ground_truth\.mat|gt_hemritrec\.txt"
 CUBE_LEVELS = {"encoding": "raw", "black": 2048, "white": 11_767}

@@ -11,10 +11,10 @@ import cv2
 import numpy as np
 
 from uncast import io
-from uncast.core.errors import naming
 from uncast.core.illuminant import Illuminant
 from uncast.core.image import Image
 from uncast.core.preview import Preview
+from uncast.errors import naming
 from uncast.io import cache
 from uncast.io.atomic import replacing
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from uncast.core.errors import UncastError
 from uncast.datasets.sample import Sample
+from uncast.errors import UncastError
 
 LONGEST_RUN = 50
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from uncast.core.errors import UncastError, naming
+from uncast.errors import UncastError, naming
 
 
 @dataclass(frozen=True)

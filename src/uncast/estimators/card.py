@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from uncast.core.errors import UncastError
+from uncast.errors import UncastError
 
 KEY = "uncast"
 FORMAT = 1

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from uncast.core import rendering
-from uncast.core.errors import UncastError
 from uncast.core.illuminant import Illuminant
 from uncast.core.image import Image, upright
 from uncast.core.preview import Preview
+from uncast.correction import rendering
+from uncast.errors import UncastError
 
 Region = tuple[int, int, int, int]
 """x, y, width and height, in pixels of the photo as it is shown."""

@@ -7,11 +7,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from uncast.core.colour import IDENTITY
-from uncast.core.errors import UncastError, naming
+from uncast.colour.spaces import IDENTITY
 from uncast.core.illuminant import FAINTEST, NEUTRAL, Illuminant
 from uncast.core.image import as_stored, upright
 from uncast.core.preview import Preview, resized
+from uncast.errors import UncastError, naming
 from uncast.estimators import upsampling
 from uncast.estimators.card import KEY, Card
 

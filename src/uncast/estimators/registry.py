@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from uncast.core import spec
-from uncast.core.errors import UncastError, UsageError, naming
 from uncast.core.illuminant import NEUTRAL, Illuminant
 from uncast.core.preview import SIZE, Preview
+from uncast.errors import UncastError, UsageError, naming
 from uncast.estimators.learned import Model
 from uncast.estimators.shipped import model_path
 from uncast.estimators.statistical import PCA, GreyEdge, GreynessIndex

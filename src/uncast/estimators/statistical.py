@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from uncast.core.errors import UsageError
 from uncast.core.illuminant import NEUTRAL, Illuminant
 from uncast.core.preview import Preview
+from uncast.errors import UsageError
 
 
 def _light(rgb: np.ndarray) -> Illuminant:

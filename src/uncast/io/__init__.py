@@ -5,11 +5,11 @@ import warnings
 from dataclasses import replace
 from pathlib import Path
 
-from uncast.core.errors import UncastError, UsageError, naming
 from uncast.core.image import Image
+from uncast.errors import UncastError, UsageError, naming
 from uncast.io.atomic import replacing
 from uncast.io.conversion import depth
-from uncast.io.formats import FORMATS, RAW_SUFFIXES, format_for, sniff
+from uncast.io.registry import FORMATS, RAW_SUFFIXES, format_for, sniff
 
 __all__ = ["FORMATS", "RAW_SUFFIXES", "read", "save", "write"]
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import PIL.Image
 
+from uncast.colour.spaces import LINEAR, SRGB
 from uncast.core.bands import for_bands
-from uncast.core.colour import LINEAR, SRGB
 from uncast.core.image import Image, grey_as_rgb, join_channels
 
 

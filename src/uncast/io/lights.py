@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from uncast.core.colour import SRGB
-from uncast.core.errors import UncastError, naming
+from uncast.colour.spaces import SRGB
 from uncast.core.illuminant import Illuminant
 from uncast.core.image import Image, Metadata
+from uncast.errors import UncastError, naming
 from uncast.io.atomic import write_bytes
 
 FORMAT = 1

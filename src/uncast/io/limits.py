@@ -1,6 +1,6 @@
 """How large an image may be."""
 
-from uncast.core.errors import UncastError
+from uncast.errors import UncastError
 
 MOST_PIXELS = 500_000_000
 

@@ -14,11 +14,11 @@ import onnxscript.optimizer
 import torch
 from torch import Tensor, nn
 
-from uncast.core.errors import UncastError
 from uncast.core.metrics import angular_error
 from uncast.core.preview import resized
 from uncast.datasets import Sample
 from uncast.datasets.credits import CREDITS
+from uncast.errors import UncastError
 from uncast.estimators.card import KEY, Card
 from uncast.estimators.learned import Model
 from uncast.training.networks.base import Network

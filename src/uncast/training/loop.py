@@ -9,8 +9,8 @@ import numpy as np
 import torch
 
 from uncast.core.bands import cores
-from uncast.core.errors import UncastError, naming
 from uncast.datasets import Sample
+from uncast.errors import UncastError, naming
 from uncast.estimators.card import Card
 from uncast.estimators.learned import Model
 from uncast.estimators.shipped import model_path

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn.functional import normalize
 
 from uncast.core.metrics import angle
-from uncast.core.rendering import light_to_working
+from uncast.correction.rendering import light_to_working
 
 
 def error(light: Tensor, truth: Tensor) -> Tensor:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from uncast.core import spec
-from uncast.core.errors import UncastError, UsageError, naming
+from uncast.errors import UncastError, UsageError, naming
 
 FORMAT = 1
 FOLDER = Path(__file__).parent / "recipes"

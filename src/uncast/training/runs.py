@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from uncast.core.errors import naming, needs_extra
 from uncast.datasets import Sample
+from uncast.errors import naming, needs_extra
 from uncast.estimators.learned import Model
 from uncast.estimators.shipped import model_path
 from uncast.io.atomic import write_bytes

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from uncast.core.errors import UncastError
 from uncast.core.illuminant import Illuminant
 from uncast.core.preview import resized, with_coverage
 from uncast.datasets import Sample
+from uncast.errors import UncastError
 from uncast.estimators.learned import model_pixels
 from uncast.training.recipe import Recipe
 

@@ -11,10 +11,10 @@ from typing import Any
 
 import av
 
-from uncast.core import correction
 from uncast.core.bands import cores, using_cores
-from uncast.core.errors import UncastError, naming
 from uncast.core.illuminant import Illuminant, consensus
+from uncast.correction import formula
+from uncast.errors import UncastError, naming
 from uncast.io.atomic import replacing
 from uncast.io.limits import check_size
 from uncast.video import frames
@@ -119,7 +119,7 @@ def _corrector(tracker: Tracker, locked: Iterator[Illuminant] | None) -> Callabl
         with using_cores(1):  # The encoder keeps the others busy.
             image = converter.to_image(frame)
             light = next(locked) if locked else tracker.estimate(image)
-            return converter.with_pixels(frame, correction.apply(image, light, tracker.strength, tracker.warmth).pixels)
+            return converter.with_pixels(frame, formula.apply(image, light, tracker.strength, tracker.warmth).pixels)
 
     return corrected
 

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 
 from uncast.core.bands import Scratch
-from uncast.core.errors import UncastError
 from uncast.core.image import Image, Metadata
-from uncast.io import profiles
+from uncast.errors import UncastError
+from uncast.io.metadata import profiles
 
 _RED_AND_BLUE = {
     1: (0.2126, 0.0722),

@@ -7,11 +7,11 @@ import numpy as np
 
 from uncast import api
 from uncast.api.sources import Source, as_image, like
-from uncast.core import correction
-from uncast.core.errors import UsageError
 from uncast.core.illuminant import Illuminant, unit
 from uncast.core.image import Image
 from uncast.core.metrics import angular_error
+from uncast.correction import formula
+from uncast.errors import UsageError
 
 
 class CutDetector:
@@ -63,7 +63,7 @@ class Tracker:
     ) -> None:
         if not (smoothing >= 1 and max_step > 0):
             raise UsageError("smoothing must be at least 1, and max_step above 0")
-        correction.check_controls(strength, warmth)
+        formula.check_controls(strength, warmth)
         self.method = api.given_light(method) or method
         self.smoothing, self.max_step, self.lock = smoothing, max_step, lock
         self.strength, self.warmth = strength, warmth
@@ -116,4 +116,4 @@ class Tracker:
     def correct(self, frame: Source) -> Any:
         """The next frame without its cast: the same kind of thing as `frame`."""
         image = as_image(frame, **self._levels)
-        return like(frame, correction.apply(image, self.estimate(image), self.strength, self.warmth))
+        return like(frame, formula.apply(image, self.estimate(image), self.strength, self.warmth))

@@ -9,18 +9,20 @@ from pathlib import Path
 import numpy as np
 
 from uncast import api, io
-from uncast.batch import shoot
-from uncast.batch.names import output_names
-from uncast.batch.pool import open_pool
-from uncast.batch.settings import Settings
-from uncast.batch.sources import Found, find
-from uncast.core import correction
-from uncast.core.errors import UncastError, naming
 from uncast.core.illuminant import NEUTRAL, Illuminant
 from uncast.core.image import Image, Metadata, grey_as_rgb, upright
+from uncast.correction import formula
+from uncast.errors import UncastError, naming
 from uncast.estimators.grey_card import Region
-from uncast.io import jpeg, lights, thumbnails
-from uncast.io.formats import PHOTO_SUFFIXES
+from uncast.io import lights
+from uncast.io.formats import jpeg
+from uncast.io.metadata import thumbnails
+from uncast.io.registry import PHOTO_SUFFIXES
+from uncast.shoot import runner
+from uncast.shoot.names import output_names
+from uncast.shoot.pool import open_pool
+from uncast.shoot.settings import Settings
+from uncast.shoot.sources import Found, find
 
 SCREEN, THUMBNAIL = 1600, 200
 
@@ -58,7 +60,7 @@ def _as_jpeg(image: Image, orientation: int) -> bytes:
 
 def _as_taken(image: Image) -> Image:
     """A RAW has no look until it is rendered: give it the camera's balance."""
-    return correction.apply(image, NEUTRAL, strength=0) if image.encoding == "raw" else image
+    return formula.apply(image, NEUTRAL, strength=0) if image.encoding == "raw" else image
 
 
 class Album:
@@ -131,10 +133,10 @@ class Album:
         elif show == "light":
             shown = lights.picture(self.light(photo, edit), *(max(1, side // 4) for side in image.pixels.shape[:2]))
         else:
-            shown = correction.apply(image, self.light(photo, edit), edit.strength, edit.warmth)
+            shown = formula.apply(image, self.light(photo, edit), edit.strength, edit.warmth)
         return _as_jpeg(shown, image.metadata.orientation)
 
-    def export(self, photo: int, edit: Edit) -> shoot.Outcome:
+    def export(self, photo: int, edit: Edit) -> runner.Outcome:
         """Write the photo at full size, exactly as `uncast correct` would."""
         source = self._version(photo)[0]
         settings = Settings(edit.method, edit.local or None, strength=edit.strength, warmth=edit.warmth).checked()
@@ -142,8 +144,8 @@ class Album:
             settings = settings.with_light(self.light(photo, edit))
         with self._lock, open_pool(1) as pool:
             found = Found({source: output_names(self.places)[source]})
-            destination = shoot.Destination(self.output, protected=tuple(map(Path, self.paths)))
-            (outcome,) = shoot.correct_all(found, destination, settings, pool)
+            destination = runner.Destination(self.output, protected=tuple(map(Path, self.paths)))
+            (outcome,) = runner.correct_all(found, destination, settings, pool)
         if outcome.error:
             raise outcome.error
         return outcome

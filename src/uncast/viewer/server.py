@@ -17,7 +17,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from uncast.core import spec
-from uncast.core.errors import UncastError, naming
+from uncast.errors import UncastError, naming
 from uncast.estimators.registry import METHODS
 from uncast.viewer.album import Album, Edit
 

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from uncast.core.rendering import light_from_working
 from uncast.core.spec import unknown
+from uncast.correction.rendering import light_from_working
 from uncast.training.networks.base import Network, Prediction, exactly
 from uncast.training.networks.evidence import BINS, PLAIN, REACH, WEIGHED, Evidence
 from uncast.training.recipe import Recipe

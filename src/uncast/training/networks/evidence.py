@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from uncast.core.rendering import SENSOR_LIKE, through, untone
+from uncast.correction.rendering import SENSOR_LIKE, through, untone
 
 BINS, REACH = 40, 1.1
 """A histogram has so many bins a side, and spans this much log chroma either way."""

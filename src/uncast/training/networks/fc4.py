@@ -4,7 +4,7 @@ from pathlib import Path
 
 from torch import Tensor, nn
 
-from uncast.core.errors import naming
+from uncast.errors import naming
 from uncast.training.networks import pretrained
 from uncast.training.networks.base import Network, Prediction, displayed, exactly, neutral_start, standardised
 

@@ -8,7 +8,7 @@ import torch
 from safetensors.torch import load
 from torch import Tensor, nn
 
-from uncast.core.errors import UncastError, naming
+from uncast.errors import UncastError, naming
 
 
 def tensors(path: Path) -> dict[str, Tensor]:

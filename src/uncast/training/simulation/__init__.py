@@ -5,7 +5,7 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from uncast.core.rendering import SENSOR_LIKE, light_from_working, through, untone
+from uncast.correction.rendering import SENSOR_LIKE, light_from_working, through, untone
 from uncast.training.recipe import Recipe
 from uncast.training.simulation import lights
 from uncast.training.simulation.camera import (

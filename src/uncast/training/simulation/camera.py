@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import avg_pool2d
 
-from uncast.core.rendering import tone, untone
+from uncast.correction.rendering import tone, untone
 from uncast.training.simulation.chance import chance, rand, randn, uniform
 
 TYPICAL_CROSSTALK = torch.tensor([[0.0, -0.8, 0.0], [-0.2, 0.0, -0.4], [0.03, -0.55, 0.0]])

@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from uncast.core import rendering, temperature
-from uncast.core.coding import Coding
-from uncast.core.colour import IDENTITY, LUMINANCE, SRGB
-from uncast.core.errors import UncastError, UsageError
+from uncast.colour import temperature
+from uncast.colour.spaces import IDENTITY, LUMINANCE, SRGB
 from uncast.core.illuminant import FAINTEST, Illuminant
 from uncast.core.image import Image, Levels
-from uncast.core.kernel import Transform
+from uncast.correction import rendering
+from uncast.correction.coding import Coding
+from uncast.correction.kernel import Transform
+from uncast.errors import UncastError, UsageError
 
 MOST_GAIN = 16.0
 

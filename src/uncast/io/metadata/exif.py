@@ -4,8 +4,9 @@ import struct
 from typing import Any
 
 from uncast.core.image import Image
-from uncast.io import directories, profiles, thumbnails
-from uncast.io.directories import EXIF, INTEROP, ORIENTATION, Directory
+from uncast.io.containers import directories
+from uncast.io.containers.directories import EXIF, INTEROP, ORIENTATION, Directory
+from uncast.io.metadata import profiles, thumbnails
 
 PREFIX = b"Exif\0\0"
 DESCRIPTIVE = {

@@ -6,20 +6,20 @@ from typing import Any
 import imagecodecs
 import numpy as np
 
-from uncast.core import colour
-from uncast.core.colour import IDENTITY, LINEAR, SRGB, Curve, Gamma, SampledCurve
-from uncast.core.errors import UncastError
+from uncast.colour import spaces
+from uncast.colour.spaces import IDENTITY, LINEAR, SRGB, Curve, Gamma, SampledCurve
 from uncast.core.image import Image
+from uncast.errors import UncastError
 
-ADOBE_RGB = {"curve": Gamma(563 / 256), "matrix": colour.to_srgb(colour.ADOBE_RGB)}
+ADOBE_RGB = {"curve": Gamma(563 / 256), "matrix": spaces.to_srgb(spaces.ADOBE_RGB)}
 
 _PRIMARIES = {  # ITU-T H.273, table 2. Unspecified (2) is taken as BT.709.
-    **dict.fromkeys((0, 1, 2), colour.BT709),
+    **dict.fromkeys((0, 1, 2), spaces.BT709),
     4: (0.67, 0.33, 0.21, 0.71, 0.14, 0.08),
     5: (0.64, 0.33, 0.29, 0.60, 0.15, 0.06),
     **dict.fromkeys((6, 7), (0.63, 0.34, 0.31, 0.595, 0.155, 0.07)),
-    9: colour.BT2020,
-    **dict.fromkeys((11, 12), colour.DISPLAY_P3),
+    9: spaces.BT2020,
+    **dict.fromkeys((11, 12), spaces.DISPLAY_P3),
 }
 _CURVES: dict[int, Curve] = {  # Table 3. Viewers show the video curves much as they show sRGB.
     **dict.fromkeys((0, 1, 2, 6, 7, 11, 13, 14, 15), SRGB),
@@ -43,7 +43,7 @@ def from_code_points(primaries: int, transfer: int) -> dict[str, Any]:
         )
     if primaries not in _PRIMARIES:
         raise UncastError(f"colour primaries {primaries} are not supported")
-    return described(_CURVES[transfer], colour.to_srgb(_PRIMARIES[primaries]))
+    return described(_CURVES[transfer], spaces.to_srgb(_PRIMARIES[primaries]))
 
 
 @lru_cache(16)
@@ -83,12 +83,12 @@ def icc_for(image: Image) -> bytes:
 
 
 def _icc(curve: Curve, matrix: np.ndarray) -> bytes:
-    xyz = colour.SRGB_TO_XYZ @ matrix
+    xyz = spaces.SRGB_TO_XYZ @ matrix
     shape: dict[str, Any] = (
         {"gamma": curve.gamma}
         if isinstance(curve, Gamma)
         else {"transferfunction": np.rint(curve.decode(np.linspace(0, 1, 1024)) * 65535).astype(np.uint16)}
     )
     return imagecodecs.cms_profile(
-        "rgb", whitepoint=colour.D65, primaries=(xyz / xyz.sum(0))[:2].T.ravel().tolist(), **shape
+        "rgb", whitepoint=spaces.D65, primaries=(xyz / xyz.sum(0))[:2].T.ravel().tolist(), **shape
     )

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
 
-from uncast.batch.ledger import Ledger
-from uncast.batch.names import output_names
-from uncast.batch.pool import Pool
-from uncast.batch.settings import Settings
-from uncast.batch.sources import LEDGER, Found
-from uncast.batch.tasks import Job, correct_file
-from uncast.core.errors import UncastError
+from uncast.errors import UncastError
 from uncast.io import atomic, cache
+from uncast.shoot.ledger import Ledger
+from uncast.shoot.names import output_names
+from uncast.shoot.pool import Pool
+from uncast.shoot.settings import Settings
+from uncast.shoot.sources import LEDGER, Found
+from uncast.shoot.tasks import Job, correct_file
 
 
 @dataclass(frozen=True)

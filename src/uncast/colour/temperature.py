@@ -4,8 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from uncast.core.colour import SRGB_TO_XYZ, XYZ_TO_SRGB
-from uncast.core.errors import UsageError
+from uncast.colour.spaces import SRGB_TO_XYZ, XYZ_TO_SRGB
+from uncast.errors import UsageError
 
 COOLEST, WARMEST = 50_000.0, 1_500.0
 TINT_SCALE = 3000.0

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 import rawpy
 
-from uncast.core.colour import SRGB_TO_XYZ
-from uncast.core.errors import UncastError, naming
+from uncast.colour.spaces import SRGB_TO_XYZ
 from uncast.core.image import Image, Metadata, grey_as_rgb
-from uncast.io import directories, exif
-from uncast.io.directories import (
+from uncast.errors import UncastError, naming
+from uncast.io.containers import directories
+from uncast.io.containers.directories import (
     ASCII,
     DNG_VERSION,
     EXIF,
@@ -29,6 +29,7 @@ from uncast.io.directories import (
     Tag,
 )
 from uncast.io.limits import check_size
+from uncast.io.metadata import exif
 
 
 def levels(path: Path) -> tuple[int, int]:

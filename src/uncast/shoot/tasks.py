@@ -12,14 +12,15 @@ import numpy as np
 
 from uncast import api, io
 from uncast.api.sources import as_image
-from uncast.batch.settings import Settings
 from uncast.core.bands import cores
-from uncast.core.errors import UncastError, naming, needs_extra
 from uncast.core.illuminant import Illuminant
 from uncast.core.image import Image, upright
+from uncast.errors import UncastError, naming, needs_extra
 from uncast.estimators.registry import Auto
-from uncast.io import atomic, lights, sidecar
-from uncast.io.formats import RAW_SUFFIXES, VIDEO_SUFFIXES, format_for
+from uncast.io import atomic, lights
+from uncast.io.metadata import sidecar
+from uncast.io.registry import RAW_SUFFIXES, VIDEO_SUFFIXES, format_for
+from uncast.shoot.settings import Settings
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from uncast.core.bands import cores, using_cores
-from uncast.core.errors import UncastError, UsageError, cause, naming, needs_extra
+from uncast.errors import UncastError, UsageError, cause, naming, needs_extra
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Mapping
 from pathlib import PurePath
 
-from uncast.io.formats import FORMATS, RAW_SUFFIXES, VIDEO_SUFFIXES
+from uncast.io.registry import FORMATS, RAW_SUFFIXES, VIDEO_SUFFIXES
 
 
 def _key(name: str) -> str:

@@ -3,8 +3,8 @@
 from pathlib import Path
 from xml.dom import minidom
 
-from uncast.core.errors import UncastError, naming
 from uncast.core.illuminant import Illuminant
+from uncast.errors import UncastError, naming
 from uncast.io.atomic import write_bytes
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"

@@ -12,12 +12,13 @@ import tifffile
 from tifffile import COMPRESSION, PHOTOMETRIC
 
 from uncast.core.bands import cores, for_bands
-from uncast.core.errors import UncastError
 from uncast.core.image import Image, Metadata, join_channels, split_channels
-from uncast.io import directories, exif, photoshop, profiles, thumbnails
+from uncast.errors import UncastError
+from uncast.io.containers import directories
+from uncast.io.containers.directories import SUB_IFDS, Directory, Tag
 from uncast.io.conversion import at_depth, palette_for
-from uncast.io.directories import SUB_IFDS, Directory, Tag
 from uncast.io.limits import check_size
+from uncast.io.metadata import exif, photoshop, profiles, thumbnails
 
 XMP, IPTC, RESOURCES, ICC, LAYERS = 700, 33723, 34377, 34675, 37724
 _LAYOUT = {*range(256, 267), 273, *range(277, 282), 284, 288, 289, 292, 293, 317, *range(320, 326), 338, 339, 340, 341}

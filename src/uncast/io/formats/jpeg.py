@@ -12,12 +12,13 @@ import numpy as np
 import PIL.Image
 import PIL.JpegImagePlugin
 
-from uncast.core.errors import UncastError
 from uncast.core.image import Image, Metadata, split_channels
-from uncast.io import directories, exif, photoshop, profiles, segments, thumbnails
+from uncast.errors import UncastError
+from uncast.io.containers import directories, segments
+from uncast.io.containers.segments import APP0, APP1, APP2, APP13, APP14, LONGEST, Segment
 from uncast.io.conversion import at_depth, to_pillow
 from uncast.io.limits import check_size
-from uncast.io.segments import APP0, APP1, APP2, APP13, APP14, LONGEST, Segment
+from uncast.io.metadata import exif, photoshop, profiles, thumbnails
 
 QUALITY = 95
 XMP, ICC, MPF = b"http://ns.adobe.com/xap/1.0/\0", b"ICC_PROFILE\0", b"MPF\0"

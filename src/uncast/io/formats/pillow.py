@@ -9,11 +9,12 @@ from typing import IO, Any
 import numpy as np
 import PIL.Image
 
-from uncast.core.errors import UncastError
 from uncast.core.image import Image, Metadata, Timing, join_channels, split_channels, upright
-from uncast.io import directories, exif, profiles, thumbnails
+from uncast.errors import UncastError
+from uncast.io.containers import directories
 from uncast.io.conversion import at_depth, palette_for, to_pillow
 from uncast.io.limits import check_size
+from uncast.io.metadata import exif, profiles, thumbnails
 
 QUALITY = 92
 _PLUGINS = {"webp": "WebP", "png": "Png", "avif": "Avif"}

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from uncast.core.errors import UncastError, cause
+from uncast.errors import UncastError, cause
 
 LEDGER = ".uncast.jsonl"
 """The hidden file that marks an output folder and records what is in it."""

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from uncast.core.errors import UncastError, UsageError
-from uncast.io import directories
+from uncast.errors import UncastError, UsageError
+from uncast.io.containers import directories
 
 _RAW = "3fr arw cr2 cr3 crw dcr dng erf fff iiq kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw x3f"
 RAW_SUFFIXES = tuple(f".{name}" for name in _RAW.split())
@@ -25,7 +25,7 @@ class Format:
     @property
     def module(self) -> Any:
         """Loaded on first use, so that a JPEG does not wait for LibRaw."""
-        return importlib.import_module(f"uncast.io.{self.module_name}")
+        return importlib.import_module(f"uncast.io.formats.{self.module_name}")
 
 
 FORMATS = {

@@ -7,9 +7,9 @@ import cv2
 import imagecodecs
 import numpy as np
 
-from uncast.core.errors import UncastError
 from uncast.core.image import Image
-from uncast.io import segments
+from uncast.errors import UncastError
+from uncast.io.containers import segments
 from uncast.io.conversion import integer_samples
 
 

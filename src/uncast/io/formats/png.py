@@ -10,12 +10,14 @@ from typing import IO, Any
 import imagecodecs
 import numpy as np
 
-from uncast.core import colour
-from uncast.core.errors import UncastError
+from uncast.colour import spaces
 from uncast.core.image import TABLE_TYPES, Image, Metadata, join_channels, split_channels
-from uncast.io import directories, exif, photoshop, pillow, profiles, thumbnails
+from uncast.errors import UncastError
+from uncast.io.containers import directories
 from uncast.io.conversion import at_depth, depth, palette_for
+from uncast.io.formats import pillow
 from uncast.io.limits import check_size
+from uncast.io.metadata import exif, photoshop, profiles, thumbnails
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 XMP = b"XML:com.adobe.xmp\0"
@@ -78,11 +80,11 @@ def _colour(named: dict[bytes, Any], icc: bytes, first: directories.Directory) -
     if b"sRGB" in named:
         return {}
     gamma = 1e5 / (int.from_bytes(named.get(b"gAMA", b"")) or 45455)
-    primaries = np.frombuffer(named[b"cHRM"], ">u4")[2:] / 1e5 if b"cHRM" in named else np.array(colour.BT709)
-    matrix = colour.to_srgb(tuple(primaries.tolist()))
+    primaries = np.frombuffer(named[b"cHRM"], ">u4")[2:] / 1e5 if b"cHRM" in named else np.array(spaces.BT709)
+    matrix = spaces.to_srgb(tuple(primaries.tolist()))
     # Programs write a gamma of 1/2.2 to mean sRGB.
-    means_srgb = abs(gamma - 2.2) < 0.03 and np.allclose(matrix, colour.IDENTITY, atol=2e-3)
-    return profiles.described(colour.SRGB if means_srgb else colour.Gamma(gamma), matrix)
+    means_srgb = abs(gamma - 2.2) < 0.03 and np.allclose(matrix, spaces.IDENTITY, atol=2e-3)
+    return profiles.described(spaces.SRGB if means_srgb else spaces.Gamma(gamma), matrix)
 
 
 def read(path: Path) -> Image:

@@ -11,12 +11,14 @@ import imagecodecs
 import numpy as np
 
 from uncast.core.bands import cores
-from uncast.core.errors import UncastError, needs_extra
 from uncast.core.image import Image, Metadata, as_stored, split_channels, upright
-from uncast.io import directories, exif, pillow, profiles, thumbnails
-from uncast.io.boxes import Container, Item
+from uncast.errors import UncastError, needs_extra
+from uncast.io.containers import directories
+from uncast.io.containers.boxes import Container, Item
 from uncast.io.conversion import at_depth, depth
+from uncast.io.formats import pillow
 from uncast.io.limits import check_size
+from uncast.io.metadata import exif, profiles, thumbnails
 
 QUALITY = {"heic": 64, "avif": 85}
 _CODED = (b"hvc1", b"av01")

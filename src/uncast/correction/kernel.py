@@ -7,9 +7,9 @@ from functools import cached_property, lru_cache
 import cv2
 import numpy as np
 
+from uncast.colour.spaces import IDENTITY
 from uncast.core.bands import Scratch, for_bands
-from uncast.core.coding import Coding
-from uncast.core.colour import IDENTITY
+from uncast.correction.coding import Coding
 
 BAKED_FROM = 400_000
 """Pixels from which it pays to run the formula on every pair of 8-bit values, and look the image up in the result."""

@@ -4,7 +4,7 @@ import re
 import struct
 from dataclasses import dataclass
 
-from uncast.core.errors import UncastError
+from uncast.errors import UncastError
 
 START = b"\xff\xd8\xff"
 APP0, APP1, APP2, APP13, APP14, COMMENT, SCAN, END = 0xE0, 0xE1, 0xE2, 0xED, 0xEE, 0xFE, 0xDA, 0xD9

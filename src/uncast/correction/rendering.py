@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from uncast.core.colour import LUMINANCE
+from uncast.colour.spaces import LUMINANCE
 
 SHOULDER = 2.5
 MID_GREY = 0.25

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from uncast.core.errors import UncastError
+from uncast.errors import UncastError
 
 Box = tuple[bytes, bytes]
 """A type and a body."""

@@ -9,10 +9,11 @@ from typing import Any
 import uncast
 from uncast import api, io
 from uncast.api.sources import read_mask
-from uncast.core import correction, spec
-from uncast.core.colour import Encoding
-from uncast.core.errors import naming
+from uncast.colour.spaces import Encoding
+from uncast.core import spec
 from uncast.core.illuminant import Illuminant
+from uncast.correction import formula
+from uncast.errors import naming
 from uncast.estimators import registry, shipped
 from uncast.estimators.grey_card import Region
 
@@ -33,7 +34,7 @@ class Settings:
 
     def checked(self) -> Settings:
         """Fails on what would fail for every file. Paths come back absolute, for workers in other folders."""
-        correction.check_controls(self.strength, self.warmth)
+        formula.check_controls(self.strength, self.warmth)
         io.check_quality(self.quality)
         method = api.given_light(self.method) or self.method
         api.check_choices(method, self.local, self.mask, self.region)

@@ -12,7 +12,7 @@ import numpy as np
 
 from uncast.core.bands import Scratch
 from uncast.core.image import TABLE_TYPES, Levels, clip
-from uncast.core.rendering import tone, untone
+from uncast.correction.rendering import tone, untone
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Colour science that knows nothing of images: spaces, curves, temperature and differences."""

@@ -1,0 +1,1 @@
+"""The structures that files are made of: segments, chunks, boxes and directories."""
