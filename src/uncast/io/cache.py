@@ -1,8 +1,10 @@
 """Where uncast keeps what it can make again."""
 
-import os
 from pathlib import Path
+
+import platformdirs
 
 
 def folder(name: str) -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "uncast" / name
+    """A folder inside the system's usual cache for this user. It may not exist yet."""
+    return platformdirs.user_cache_path("uncast", appauthor=False) / name

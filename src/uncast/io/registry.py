@@ -1,16 +1,15 @@
-"""Which formats there are, and how to tell them apart."""
+"""Which formats there are, and their names."""
 
 import importlib
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import PurePath
 from typing import Any
 
-from uncast.errors import UncastError, UsageError
-from uncast.io.containers import directories
+from uncast.errors import UsageError
 
 _RAW = "3fr arw cr2 cr3 crw dcr dng erf fff iiq kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw x3f"
 RAW_SUFFIXES = tuple(f".{name}" for name in _RAW.split())
-VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi")
+VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".mts", ".m2ts")
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ FORMATS = {
 PHOTO_SUFFIXES = frozenset(suffix for entry in FORMATS.values() for suffix in entry.suffixes)
 
 
-def format_for(path: Path) -> str:
+def format_for(path: PurePath) -> str:
     """The format to write for a name."""
     for name, entry in FORMATS.items():
         if path.suffix.lower() in entry.suffixes and entry.depth:
@@ -49,31 +48,11 @@ def format_for(path: Path) -> str:
     raise UsageError(f"{path}: cannot write {path.suffix or 'a name without a suffix'}; use one of {usual}")
 
 
-def sniff(path: Path) -> str:
-    """The format of a file."""
-    if path.exists() and not path.is_file():
-        raise UncastError("is not a file")
-    with path.open("rb") as file:
-        head = file.read(4096)
-    brands = head[8 : int.from_bytes(head[:4])] if head[4:8] == b"ftyp" else b""
-    if not head:
-        raise UncastError("the file is empty")
-    if head.startswith(b"\xff\xd8\xff"):
-        return "jpeg"
-    if head.startswith(b"\x89PNG\r\n\x1a\n"):
-        return "png"
-    if head.startswith(b"RIFF") and head[8:12] == b"WEBP":
-        return "webp"
-    if b"avif" in brands or b"avis" in brands:
-        return "avif"
-    if any(brand in brands for brand in (b"heic", b"heix", b"mif1")):
-        return "heic"
-    if path.suffix.lower() in RAW_SUFFIXES or b"crx " in brands:
-        return "raw"
-    if head[:4] in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"):
-        # Most RAW formats are TIFF files whose first page is a preview. DNG's version tag, CR2's mark, or a reduced
-        # first page with a camera's name and further images, gives one away under any name.
-        first = directories.parse(head)
-        is_preview = first.number(254) == 1 and {0x10F, directories.SUB_IFDS} <= first.tags.keys()
-        return "raw" if directories.DNG_VERSION in first.tags or head[8:10] == b"CR" or is_preview else "tiff"
-    raise UncastError(f"not a supported image ({', '.join(entry.title for entry in FORMATS.values())})")
+def format_named(name: str) -> str:
+    """The format to write for a word such as `jpeg`, `JPG` or `.tif`."""
+    word = str(name).lower().removeprefix(".")
+    writable = {key: entry for key, entry in FORMATS.items() if entry.depth}
+    for key, entry in writable.items():
+        if word == key or f".{word}" in entry.suffixes:
+            return key
+    raise UsageError(f"cannot write the format {name!r}; use one of {', '.join(writable)}")

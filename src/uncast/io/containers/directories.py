@@ -62,21 +62,25 @@ def _formats(order: str, big: bool) -> tuple[struct.Struct, struct.Struct, struc
     return struct.Struct(order + count), struct.Struct(order + entry), struct.Struct(order + offset)
 
 
+def _unpack(layout: struct.Struct, data: Any, at: int) -> tuple[Any, ...]:
+    return layout.unpack(data[at : at + layout.size])
+
+
 def parse(data: Any, at: int | None = None, depth: int = 0) -> Directory:
     """The directory at an offset, by default the first. Cameras write broken tags, so those are passed over."""
     directory = Directory("<" if data[:2] == b"II" else ">")
     big = data[2:4] in (b"+\0", b"\0+")
     count, entry, pointer = _formats(directory.order, big)
     try:
-        at = pointer.unpack_from(data, 8 if big else 4)[0] if at is None else at
-        first, length = at + count.size, count.unpack_from(data, at)[0]
+        at = _unpack(pointer, data, 8 if big else 4)[0] if at is None else at
+        first, length = at + count.size, _unpack(count, data, at)[0]
         for place in range(first, first + length * entry.size, entry.size):
-            code, kind, items, inline = entry.unpack_from(data, place)
+            code, kind, items, inline = _unpack(entry, data, place)
             size = items * _SIZES.get(kind, len(data) + 1)
             offset = pointer.unpack(inline)[0] if size > len(inline) else place + entry.size - len(inline)
             if offset + size <= len(data) and kind in _SIZES:
                 directory.tags[code] = Tag(kind, bytes(data[offset : offset + size]), offset)
-        directory.following = pointer.unpack_from(data, first + length * entry.size)[0]
+        directory.following = _unpack(pointer, data, first + length * entry.size)[0]
     except struct.error, OverflowError:
         pass
     for code in {EXIF, GPS, INTEROP} & directory.tags.keys():

@@ -4,7 +4,6 @@ import copy
 import io
 import struct
 from dataclasses import replace
-from pathlib import Path
 from typing import IO, Any
 
 import imagecodecs
@@ -65,8 +64,8 @@ def _tiff_start(item: Item) -> int:
     return 4 + int.from_bytes(item.data[:4])
 
 
-def read(path: Path, kind: str) -> Image:
-    data = path.read_bytes()
+def read(file: IO[bytes], kind: str) -> Image:
+    data = file.read()
     container = Container.parse(data)
     main = container.items[container.primary]
     check_size(*main.size())
@@ -77,7 +76,7 @@ def read(path: Path, kind: str) -> Image:
     if kind == "avif" and b"avis" in container.brands:
         if tiles[0].property(b"av1C")[2] & 0x40:
             raise UncastError("animated AVIF of more than 8 bits is not supported")
-        return pillow.read(path, kind, None if icc else tagged)
+        return pillow.read(io.BytesIO(data), kind, None if icc else tagged)
     _check_simple(container, main, tiles)
     tiff_item, xmp = _details(container)
     tiff = tiff_item.data[_tiff_start(tiff_item) :] if tiff_item else b""

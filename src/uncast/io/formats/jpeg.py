@@ -3,7 +3,6 @@
 import struct
 import tempfile
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import IO, Any
 
 import cv2
@@ -36,8 +35,8 @@ class Native:
     """Where the trailer began."""
 
 
-def read(path: Path) -> Image:
-    return _decode(path.read_bytes())
+def read(file: IO[bytes]) -> Image:
+    return _decode(file.read())
 
 
 def _decode(data: bytes, alone: bool = False) -> Image:

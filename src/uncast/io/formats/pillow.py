@@ -3,7 +3,6 @@
 import importlib
 import io
 from dataclasses import replace
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -59,9 +58,9 @@ def like(original: PIL.Image.Image, image: Image) -> PIL.Image.Image:
     return picture
 
 
-def read(path: Path, kind: str = "webp", colour: dict[str, Any] | None = None) -> Image:
+def read(file: IO[bytes], kind: str = "webp", colour: dict[str, Any] | None = None) -> Image:
     plugin = importlib.import_module(f"PIL.{_PLUGINS[kind]}ImagePlugin")
-    data = path.read_bytes()
+    data = file.read()
     # The plugin's own class, since `open` has a process-wide size limit that is below ours.
     with getattr(plugin, f"{_PLUGINS[kind]}ImageFile")(io.BytesIO(data)) as picture:
         check_size(picture.width, picture.height, picture.n_frames)

@@ -1,10 +1,10 @@
 """PNG at any depth. Chunks that do not describe the pixels' layout are copied."""
 
+import io
 import re
 import struct
 import zlib
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import IO, Any
 
 import imagecodecs
@@ -87,10 +87,10 @@ def _colour(named: dict[bytes, Any], icc: bytes, first: directories.Directory) -
     return profiles.described(spaces.SRGB if means_srgb else spaces.Gamma(gamma), matrix)
 
 
-def read(path: Path) -> Image:
-    with path.open("rb") as file:
-        check_size(*struct.unpack(">II", file.read(24).ljust(24, b"\0")[16:]))
-    data = path.read_bytes()
+def read(file: IO[bytes]) -> Image:
+    check_size(*struct.unpack(">II", file.read(24).ljust(24, b"\0")[16:]))
+    file.seek(0)
+    data = file.read()
     chunks = _chunks(data)
     named = dict(chunks)
     bits, kind = named[b"IHDR"][8:10]
@@ -113,7 +113,7 @@ def read(path: Path) -> Image:
     if b"acTL" in named:
         if bits > 8:
             raise UncastError("16-bit animated PNG is not supported")
-        animation = pillow.read(path, "png", fields)
+        animation = pillow.read(io.BytesIO(data), "png", fields)
         return replace(animation, metadata=replace(metadata, timing=animation.metadata.timing))
     pixels, alpha = split_channels(imagecodecs.png_decode(data))
     return Image(pixels, alpha=alpha, metadata=metadata, **fields)

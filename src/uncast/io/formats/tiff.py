@@ -1,10 +1,8 @@
 """TIFF. tifffile codes the pixels; the tags that describe the photo are copied page by page."""
 
 import io
-import mmap
 import struct
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -16,6 +14,7 @@ from uncast.core.image import Image, Metadata, join_channels, split_channels
 from uncast.errors import UncastError
 from uncast.io.containers import directories
 from uncast.io.containers.directories import SUB_IFDS, Directory, Tag
+from uncast.io.containers.window import Window
 from uncast.io.conversion import at_depth, palette_for
 from uncast.io.limits import check_size
 from uncast.io.metadata import exif, photoshop, profiles, thumbnails
@@ -44,12 +43,9 @@ class Native:
     """The indices and their colours."""
 
 
-def read(path: Path) -> Image:
-    with (
-        path.open("rb") as file,
-        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
-        tifffile.TiffFile(file) as tiff,
-    ):
+def read(file: IO[bytes]) -> Image:
+    data = Window(file)
+    with tifffile.TiffFile(file, offset=0) as tiff:
         pages = [page.aspage() for page in tiff.pages]
         if not pages or directories.parse(data, pages[-1].offset).following >= len(data):
             raise UncastError("the TIFF data is cut off")
@@ -58,7 +54,7 @@ def read(path: Path) -> Image:
     return replace(first, frames=tuple(others))
 
 
-def _page(page: Any, data: mmap.mmap) -> Image:
+def _page(page: Any, data: Window) -> Image:
     is_jpeg = page.compression in (COMPRESSION.JPEG, COMPRESSION.OJPEG)
     if page.photometric > PHOTOMETRIC.PALETTE and not (page.photometric == PHOTOMETRIC.YCBCR and is_jpeg):
         raise UncastError(
@@ -208,11 +204,9 @@ def _describe(image: Image, native: Native | None) -> Directory:
 
 def _redescribe(file: IO[bytes], described: list[Directory], big: bool) -> None:
     """Append a fuller directory for each page and link those in, since tifffile cannot write EXIF's."""
-    file.flush()
-    written: list[Directory] = []
-    with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-        for _ in described:
-            written.append(directories.parse(data, written[-1].following if written else None))
+    data, written = Window(file), list[Directory]()
+    for _ in described:
+        written.append(directories.parse(data, written[-1].following if written else None))
     link, note = 8 if big else 4, described[0].pinned
     for layout, directory in zip(written, described, strict=True):
         tags = {code: tag for code, tag in layout.tags.items() if code in _LAYOUT or code in (282, 283, 296)}

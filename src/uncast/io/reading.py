@@ -1,0 +1,58 @@
+"""Read an image from a path, from bytes or from a file object."""
+
+import io
+import os
+from collections.abc import Buffer
+from pathlib import Path, PurePath
+from typing import IO
+
+from uncast.core.image import Image
+from uncast.errors import UncastError, UsageError, naming
+from uncast.io.registry import FORMATS
+from uncast.io.sniffing import HEAD, sniff
+
+type Readable = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
+
+
+def read(source: Readable, *, quick: bool = False, name: str = "") -> Image:
+    """The image in a file, at its own depth and with its metadata.
+
+    `source` is a path, a file's bytes, or a binary file object, which is read from where it stands and left open.
+    `quick` reads a RAW at half size. `name` stands for bytes or a file object in messages.
+    """
+    if isinstance(source, str | os.PathLike):
+        path = Path(source)
+        with naming(path):
+            if path.exists() and not path.is_file():
+                raise UncastError("is not a file")
+            with path.open("rb") as file:
+                return _decode(file, str(path), quick)
+    name = name or name_of(source)
+    with naming(name):
+        return _decode(io.BytesIO(_contents(source)), name, quick)
+
+
+def name_of(file: object) -> str:
+    """What to call bytes or a file object in a message."""
+    name = getattr(file, "name", None)
+    return os.fspath(name) if isinstance(name, str | PurePath) else f"<{type(file).__name__}>"
+
+
+def _contents(source: object) -> Buffer:
+    if isinstance(source, io.TextIOBase):
+        raise UsageError('the file is open as text; open it with "rb"')
+    if isinstance(source, io.Reader):
+        return source.read()
+    if isinstance(source, bytes | bytearray | memoryview):
+        return source
+    raise UsageError("read takes a path, bytes or a binary file object")
+
+
+def _decode(file: IO[bytes], name: str, quick: bool) -> Image:
+    kind = sniff(file.read(HEAD), PurePath(name).suffix)
+    file.seek(0)
+    entry = FORMATS[kind]
+    with naming(name, f"damaged {entry.title} data"):
+        if kind == "raw":
+            return entry.module.read(Path(name), quick=quick)
+        return entry.module.read(file, **entry.options)
