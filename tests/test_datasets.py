@@ -3,7 +3,7 @@
 import json
 import shutil
 
-import cv2
+import imagecodecs
 import numpy as np
 import pytest
 import scipy.io
@@ -23,7 +23,8 @@ def picture(path, black=0, scale=3000, shape=(60, 80), chart=None):
     if chart:
         pixels[chart] = [0.9, 0.01, 0.01]
     path.parent.mkdir(parents=True, exist_ok=True)
-    cv2.imwrite(str(path), np.rint(pixels * scale + black).astype(np.uint16 if scale > 255 else np.uint8)[..., ::-1])
+    codec = {".png": "png", ".tiff": "tiff", ".jpg": "jpeg"}[path.suffix.lower()]
+    imagecodecs.imwrite(path, np.rint(pixels * scale + black).astype(np.uint16 if scale > 255 else np.uint8), codec)
 
 
 def text(path, content):
@@ -158,6 +159,21 @@ def test_cube_plus_plus(tmp_path):
     assert_grey_world_finds_the_light(sample)
 
 
+@pytest.mark.parametrize(
+    ("listing", "values", "cameras"),
+    [
+        ("properties.csv", ("EXIF:Model", "Canon EOS 550D", "Canon EOS 600D"), ["Canon550D", "Canon600D"]),
+        ("auxiliary/train_properties.csv", ("ds_version", "1.0", "2.0"), ["Canon550D", "Canon550Dor600D"]),
+    ],
+)
+def test_cube_plus_plus_has_two_cameras(tmp_path, listing, values, cameras):
+    text(tmp_path / "gt.csv", "image,r,g,b\n00_0001,0.5,1,0.7\n20_0001,0.5,1,0.7\n")
+    text(tmp_path / listing, "image,{}\n00_0001,{}\n20_0001,{}\n".format(*values))
+    for name in ("00_0001", "20_0001"):
+        picture(tmp_path / f"PNG/{name}.png", 2048)
+    assert [sample.camera for sample in datasets.load(tmp_path)] == cameras
+
+
 def test_cube_plus_and_the_preview_cache(tmp_path, monkeypatch):
     text(tmp_path / "cube+_gt.txt", "0.5 1 0.7\n")
     picture(tmp_path / "PNG/1.PNG", 2048, shape=(1200, 2300), chart=np.s_[1050:, 2050:])
@@ -191,23 +207,33 @@ def test_intel_tau_and_ffcc(tmp_path):
         assert_grey_world_finds_the_light(sample)
 
 
-def test_lsmi(tmp_path):
-    corners = [[20, 20], [60, 20], [60, 40], [20, 40]]
-    place = {"NumOfLights": 2, "Light1": [0.5, 1, 0.7], "Light2": [0.9, 1, 0.3], "MCCCoord": {"mcc1": corners}}
-    text(tmp_path / "a/sony/meta.json", json.dumps({"Place3": place}))
-    text(tmp_path / "a/sony/split.json", json.dumps({"two_illum_val": ["Place3"]}))
-    weights = np.full((60, 80, 2), 0.5)
-    weights[0] = -1
-    picture(tmp_path / "a/sony/Place3/Place3_12.tiff", 128, chart=np.s_[10:20, 10:30])
-    np.save(tmp_path / "a/sony/Place3/Place3_12.npy", weights)
-    picture(tmp_path / "b/sony_512/val/Place3_12.tiff")
-    np.save(tmp_path / "b/sony_512/val/Place3_12_illum.npy", weights @ [place["Light1"], place["Light2"]])
-    for (sample,) in map(datasets.load, (tmp_path / "a", tmp_path / "b")):
-        assert (sample.fold, sample.camera, sample.scene) == ("val", "sony", "Place3") and not sample.light().weights[
-            0
-        ].any()
-        assert uncast.angular_error(sample.light().rgb, [0.7, 1, 0.5]) < 1e-3
-        assert_grey_world_finds_the_light(sample)
+@pytest.mark.parametrize("form", ["half size", "shares", "maps", "maps and shares"])
+def test_lsmi_leaves_out_unknown_pixels(tmp_path, form):
+    place = {"NumOfLights": 2, "Light1": [0.5, 1, 0.7], "Light2": [0.9, 1, 0.3]}
+    shares, lights = np.full((60, 80, 2), 0.5), np.full((60, 80, 3), [0.7, 1, 0.5])
+    if form == "half size":
+        image = tmp_path / "sony/Place3/Place3_12.tiff"
+        picture(image, 128, chart=np.s_[10:20, 10:30])
+        place["MCCCoord"] = {"mcc1": [[20, 20], [60, 20], [60, 40], [20, 40]]}
+        shares[:2] = -1
+    else:
+        image = tmp_path / "sony_512/val/Place3_12.tiff"
+        picture(image)
+        shares[:2], lights[:2] = 0, 1
+    if form == "maps and shares":  # Resizing blends the filler into the row beside it.
+        shares[1], lights[1] = 0.25, [0.85, 1, 0.75]
+    if form != "maps":
+        np.save(image.with_suffix(".npy"), shares)
+    if "maps" in form:
+        np.save(image.with_name("Place3_12_illum.npy"), lights)
+    text(image.parents[1] / "meta.json", json.dumps({"Place3": place}))
+    text(image.parents[1] / "split.json", json.dumps({"two_illum_val": ["Place3"]}))
+    (sample,) = datasets.load(tmp_path)
+    truth = sample.light()
+    assert (sample.fold, sample.camera, sample.scene) == ("val", "sony", "Place3")
+    assert not truth.weights[:2].any() and truth.weights[2:].all()
+    assert uncast.angular_error(uncast.Illuminant([0.7, 1, 0.5]), truth) < 1e-3
+    assert_grey_world_finds_the_light(sample)
 
 
 def test_mimo_folds_keep_scenes_together(shared):

@@ -109,11 +109,10 @@ def cube_plus(folder: Folder) -> Iterator[Sample]:
 
 def cube_plus_plus(folder: Folder) -> Iterator[Sample]:
     """Ershov et al. 2020: SimpleCube++, whose folds are train and test, and the single-light images of Cube++."""
-    whites = {
-        row.text("image"): row.number("makernotes:normalwhitelevel")
-        for source in folder.all_named("properties.csv")
+    properties = {
+        row.text("image"): row
+        for source in folder.matching(r"(train_|test_)?properties\.csv")
         for row in table.rows(source, ("image",))
-        if row.text("makernotes:normalwhitelevel")
     }
     for source in folder.all_named("gt.csv"):
         for row in table.rows(source, ("image",)):
@@ -126,12 +125,26 @@ def cube_plus_plus(folder: Folder) -> Iterator[Sample]:
             yield Sample(
                 path,
                 labelled.light(row, columns),
-                camera="Canon550D",
+                camera=_cube_camera(properties.get(name, row)),
                 fold=source.parent.name if source.parent.name in ("train", "test") else "",
-                levels=CUBE_LEVELS | ({"white": whites[name]} if name in whites else {}),
+                levels=_cube_levels(properties.get(name, row)),
                 hidden=[box(2592 - 700, 1728 - 1000, 2592, 1728)],
                 hidden_frame=(2592, 1728),
             )
+
+
+def _cube_camera(properties: table.Row) -> str:
+    """Cube++ names each image's camera. SimpleCube++ tells only which images come from Cube+, and so from its 550D."""
+    if model := properties.text("exif:model"):
+        return model.replace(" EOS ", "")
+    if properties.text("ds_version") and properties.number("ds_version") < 2:
+        return "Canon550D"
+    return "Canon550Dor600D"
+
+
+def _cube_levels(properties: table.Row) -> dict[str, object]:
+    column = "makernotes:normalwhitelevel"
+    return {**CUBE_LEVELS, "white": properties.number(column)} if properties.text(column) else CUBE_LEVELS
 
 
 def grayball(folder: Folder) -> Iterator[Sample]:
