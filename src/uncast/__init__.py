@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from uncast.api import correct as correct
     from uncast.api import estimate as estimate
     from uncast.api import estimate_shared as estimate_shared
+    from uncast.core.edit import Edit as Edit
     from uncast.core.illuminant import Illuminant as Illuminant
     from uncast.core.image import Image as Image
     from uncast.core.metrics import angular_error as angular_error
@@ -26,6 +27,7 @@ __version__ = "0.1.0"
 _MODULES = {
     "api": ("correct", "estimate", "estimate_shared"),
     "errors": ("UncastError",),
+    "core.edit": ("Edit",),
     "core.illuminant": ("Illuminant",),
     "core.image": ("Image",),
     "core.metrics": ("angular_error",),

@@ -2,28 +2,39 @@
 
 import os
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import cv2
 import numpy as np
 
 from uncast import io
 from uncast.colour.spaces import Encoding
+from uncast.core import resampling
+from uncast.core.edit import Edit, FilePath
 from uncast.core.image import Image, as_stored, join_channels, split_channels, upright
 from uncast.errors import UncastError, UsageError, naming
 
 if TYPE_CHECKING:
     import PIL.Image
 
-type FilePath = str | os.PathLike[str]
 type Source = FilePath | np.ndarray | PIL.Image.Image | Image
 
 
 def _is_pillow(source: object) -> bool:
     return "PIL.Image" in sys.modules and isinstance(source, sys.modules["PIL.Image"].Image)
+
+
+def about(source: object) -> AbstractContextManager[None]:
+    """Name a file in any error that the block raises."""
+    return naming(os.fspath(source)) if isinstance(source, str | os.PathLike) else nullcontext()
+
+
+def opened(source: Source, edit: Edit, quick: bool = False) -> Image:
+    """`source` with the encoding and levels that `edit` states. `quick` may read a RAW at half size."""
+    return as_image(source, edit.encoding, edit.black, edit.white, quick)
 
 
 def as_image(
@@ -92,7 +103,7 @@ def as_mask(mask: np.ndarray | FilePath | None, image: Image) -> np.ndarray | No
     height, width = image.pixels.shape[:2]
     if abs(used.shape[0] * width / (used.shape[1] * height) - 1) > 0.02:
         raise UncastError(f"the mask {mask} is not the same shape as the photo")
-    return cv2.resize(used.astype(np.uint8), (width, height), interpolation=cv2.INTER_NEAREST)
+    return resampling.nearest(used, height, width)
 
 
 def read_mask(path: FilePath) -> np.ndarray:

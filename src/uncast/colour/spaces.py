@@ -1,59 +1,15 @@
-"""Transfer curves and primaries: what a file's numbers mean."""
+"""Primaries and colour spaces: what a file's numbers mean."""
 
-from dataclasses import dataclass
-from typing import Literal, Protocol
+from dataclasses import dataclass, field
 
 import numpy as np
 
-Encoding = Literal["srgb", "linear", "raw"]
-
-
-class Curve(Protocol):
-    """A transfer curve on 0 to 1. Curves are hashable, so that tables made from them can be cached."""
-
-    def decode(self, value: np.ndarray) -> np.ndarray: ...
-    def encode(self, linear: np.ndarray) -> np.ndarray: ...
-
-
-@dataclass(frozen=True)
-class SrgbCurve:
-    """IEC 61966-2-1."""
-
-    def decode(self, value: np.ndarray) -> np.ndarray:
-        return np.where(value <= 0.04045, value / 12.92, ((value + 0.055) / 1.055) ** 2.4)
-
-    def encode(self, linear: np.ndarray) -> np.ndarray:
-        return np.where(linear <= 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)
-
-
-@dataclass(frozen=True)
-class Gamma:
-    """A pure power: linear = value ** gamma."""
-
-    gamma: float
-
-    def decode(self, value: np.ndarray) -> np.ndarray:
-        return value if self.gamma == 1 else value**self.gamma
-
-    def encode(self, linear: np.ndarray) -> np.ndarray:
-        return linear if self.gamma == 1 else linear ** (1 / self.gamma)
-
-
-@dataclass(frozen=True)
-class SampledCurve:
-    """A rising curve, given as its linear values at even steps."""
-
-    linear: tuple[float, ...]
-
-    def decode(self, value: np.ndarray) -> np.ndarray:
-        return np.interp(value, np.linspace(0, 1, len(self.linear)), self.linear).astype(value.dtype)
-
-    def encode(self, linear: np.ndarray) -> np.ndarray:
-        return np.interp(linear, self.linear, np.linspace(0, 1, len(self.linear))).astype(linear.dtype)
-
-
-SRGB = SrgbCurve()
-LINEAR = Gamma(1.0)
+from uncast.colour.curves import LINEAR as LINEAR
+from uncast.colour.curves import SRGB as SRGB
+from uncast.colour.curves import Curve as Curve
+from uncast.colour.curves import Gamma as Gamma
+from uncast.colour.curves import SampledCurve as SampledCurve
+from uncast.colour.encoding import Encoding as Encoding
 
 Chromaticities = tuple[float, float, float, float, float, float]
 D65 = (0.3127, 0.3290)
@@ -79,3 +35,47 @@ IDENTITY = np.eye(3)
 def to_srgb(primaries: Chromaticities) -> np.ndarray:
     """The matrix from linear RGB with these primaries to linear sRGB."""
     return IDENTITY if primaries == BT709 else XYZ_TO_SRGB @ to_xyz(primaries)
+
+
+@dataclass(frozen=True, eq=False)
+class ColourSpace:
+    """What RGB values mean. Two spaces with the same contents are equal, and can be keys."""
+
+    encoding: Encoding = "srgb"
+    curve: Curve = SRGB
+    to_srgb: np.ndarray | None = field(default_factory=lambda: IDENTITY)
+    """The primaries, as the matrix from linear RGB to linear sRGB. None for a sensor whose colours are unknown."""
+    peak: float = 1.0
+    """The most light that the values hold, where diffuse white is 1. It is above 1 for PQ, HLG and some floats."""
+
+    @classmethod
+    def of(
+        cls, encoding: Encoding = "srgb", curve: Curve | None = None, matrix: np.ndarray | None = None
+    ) -> ColourSpace:
+        """With the encoding's usual curve and primaries where none are given, and the curve's own peak."""
+        curve = curve or (SRGB if encoding == "srgb" else LINEAR)
+        if matrix is None and encoding != "raw":
+            matrix = IDENTITY
+        return cls(encoding, curve, matrix, max(1.0, round(float(curve.decode(np.ones(1))[0]), 6)))
+
+    @property
+    def is_sensor(self) -> bool:
+        return self.encoding == "raw"
+
+    @property
+    def is_hdr(self) -> bool:
+        return self.peak > 1
+
+    @property
+    def luminance(self) -> np.ndarray:
+        """(3,): what each linear channel adds to luminance."""
+        return LUMINANCE if self.to_srgb is None else LUMINANCE @ self.to_srgb
+
+    def _contents(self) -> tuple[object, ...]:
+        return self.encoding, self.curve, None if self.to_srgb is None else tuple(self.to_srgb.flat), self.peak
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ColourSpace) and self._contents() == other._contents()
+
+    def __hash__(self) -> int:
+        return hash(self._contents())

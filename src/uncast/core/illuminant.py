@@ -1,18 +1,20 @@
 """The colour of the light over a frame."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-import cv2
 import numpy as np
 
 from uncast.colour import temperature
 from uncast.colour.spaces import IDENTITY, Encoding
+from uncast.core import resampling
 from uncast.errors import UncastError
 
 FAINTEST = 1e-3
 """No channel of a light that is divided out counts for less than this, so gains stay positive and finite."""
+FORMAT = 1
+_ARRAYS = ("weights", "confidence_map", "to_srgb")
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -94,13 +96,41 @@ class Illuminant:
             name: None if value is None else round(value, digits) for name, (value, digits) in figures.items()
         }
 
+    def to_dict(self) -> dict[str, Any]:
+        """The whole light, with its colour space, fit for JSON."""
+        arrays = {name: getattr(self, name) for name in _ARRAYS} | {"map": None if self.is_global else self.map}
+        saved = {"format": FORMAT, **self.summary(), "rgb": self.rgb.tolist(), "encoding": self.encoding}
+        return saved | {name: array.tolist() for name, array in arrays.items() if array is not None}
+
+    @classmethod
+    def from_dict(cls, saved: Mapping[str, Any]) -> Illuminant:
+        """The inverse of `to_dict`, for this format and every earlier one."""
+        if not isinstance(saved, dict) or "rgb" not in saved:
+            raise UncastError('not a saved light: it has no "rgb"')
+        if int(saved.get("format", FORMAT)) > FORMAT:
+            raise UncastError(f"light format {saved['format']} needs a newer uncast")
+        arrays = {name: np.array(saved[name], float) for name in _ARRAYS if saved.get(name) is not None}
+        matrix = arrays.get("to_srgb", IDENTITY)
+        if matrix.shape != (3, 3) or not abs(np.linalg.det(matrix)) > 0:
+            raise UncastError('"to_srgb" is not an invertible 3x3 matrix')
+        confidence = None if saved.get("confidence") is None else float(saved["confidence"])
+        grid = np.array(saved.get("map") or saved["rgb"], float)
+        return cls(grid, confidence=confidence, encoding=saved.get("encoding"), **arrays)
+
+    def recoloured(self, overall: Illuminant) -> Illuminant:
+        """`overall`, varying over the frame as this map does."""
+        scale = overall.in_space(self.to_srgb).rgb / self.rgb.clip(FAINTEST)
+        return replace(
+            overall.in_space(self.to_srgb), map=self.map * scale.astype(self.map.dtype), weights=self.weights
+        )
+
     def pooled(self) -> Illuminant:
         """One light for the whole frame."""
         return replace(self, map=self.rgb, weights=None)
 
     def upsampled(self, height: int, width: int) -> np.ndarray:
         """(height, width, 3): the light at each pixel, as the correction interpolates it."""
-        return unit(cv2.resize(self.map.astype(np.float32), (width, height), interpolation=cv2.INTER_LINEAR))
+        return unit(resampling.bilinear(self.map, height, width))
 
     def in_space(self, to_srgb: np.ndarray | None = IDENTITY) -> Illuminant:
         """The same chromaticity in the RGB that `to_srgb` describes. Unchanged if either space is unknown."""
@@ -113,15 +143,36 @@ class Illuminant:
 NEUTRAL = Illuminant(np.ones(3))
 
 
-def consensus(lights: Sequence[Illuminant]) -> Illuminant:
-    """One light for several photos, in the first one's space: the geometric median of those that hold evidence.
+def mean(lights: Sequence[Illuminant], weights: Sequence[float] | np.ndarray | None = None) -> Illuminant:
+    """The weighted mean of whole lights, in the first one's space. Maps are averaged cell by cell."""
+    shares = np.ones(len(lights)) if weights is None else np.asarray(weights, float)
+    shares = shares / shares.sum()
+    lights = [light.in_space(lights[0].to_srgb) for light in lights]
+    finest = max(lights, key=lambda light: light.map.size)
+    size = finest.map.shape[:2]
+    grids = (x.map if x.is_global or x.map.shape[:2] == size else x.upsampled(*size) for x in lights)
+    confidences = [light.confidence for light in lights]
+    return replace(
+        lights[0],
+        map=sum(float(share) * grid for share, grid in zip(shares, grids, strict=True)),  # type: ignore[arg-type]
+        weights=finest.weights,
+        confidence=None if None in confidences else float(shares @ np.array(confidences)),
+        confidence_map=None,
+    )
 
-    Confidence is not a weight, since the photo model is surest when it finds no cast.
-    """
-    first = lights[0]
-    points = np.array([light.in_space(first.to_srgb).rgb for light in lights])
-    trust = np.array([light.confidence != 0 for light in lights]) + 1e-9
-    centre = unit(trust @ points)
+
+def blend(first: Illuminant, second: Illuminant, share: float) -> Illuminant:
+    """The light that lies `share` of the way from `first` to `second`."""
+    return mean([first, second], [1 - share, share])
+
+
+def consensus(lights: Sequence[Illuminant], weights: Sequence[float] | np.ndarray | None = None) -> Illuminant:
+    """One light for several photos, in the first one's space: the geometric median of those that hold evidence."""
+    lights = [light.in_space(lights[0].to_srgb).pooled() for light in lights]
+    points = np.array([light.rgb for light in lights])
+    trust = np.array([light.confidence != 0 for light in lights]) * (1 if weights is None else np.array(weights)) + 1e-9
+    shares = trust
     for _ in range(30):  # Weiszfeld 1937. The floor makes it a mean among lights within a degree of each other.
-        centre = unit(trust / np.linalg.norm(points - centre, axis=1).clip(0.02) @ points)
-    return Illuminant(centre, encoding=first.encoding, to_srgb=first.to_srgb)
+        centre = unit(shares @ points)
+        shares = trust / np.linalg.norm(points - centre, axis=1).clip(0.02)
+    return replace(mean(lights, shares), confidence=None)

@@ -1,13 +1,14 @@
 """Full-size pixels, with all that is needed to interpret them and to write them back."""
 
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from typing import Any, get_args
 
-import cv2
 import numpy as np
 
-from uncast.colour.spaces import IDENTITY, LINEAR, SRGB, Curve, Encoding
+from uncast.colour.curves import LINEAR, Curve
+from uncast.colour.encoding import Encoding
+from uncast.colour.spaces import ColourSpace
 from uncast.core.spec import unknown
 from uncast.errors import UncastError, UsageError
 
@@ -15,11 +16,7 @@ TABLE_TYPES = (np.dtype(np.uint8), np.dtype(np.uint16))
 
 
 def clip(values: np.ndarray) -> np.ndarray:
-    """Hold contiguous floats between 0 and 1, in place. Several times faster than NumPy's."""
-    rows = values.reshape(len(values), -1)
-    cv2.threshold(rows, 0, 0, cv2.THRESH_TOZERO, rows)
-    cv2.threshold(rows, 1, 1, cv2.THRESH_TRUNC, rows)
-    return values
+    return np.clip(values, 0, 1, out=values)
 
 
 @dataclass(frozen=True)
@@ -58,16 +55,18 @@ class Metadata:
 
 @dataclass(frozen=True)
 class Levels:
-    """How stored values map to linear light from 0 to 1."""
+    """How stored values map to linear light, in which diffuse white is 1."""
 
     black: float
     white: float
     curve: Curve
+    top: float = 1.0
+    """Where fractions are clipped. It is above 1 for linear floats that hold more than white."""
 
     def decode(self, codes: np.ndarray) -> np.ndarray:
         """Linear float32. Values out of range are clipped, and NaN is black."""
         if codes.dtype in TABLE_TYPES:
-            return cv2.LUT(codes, _decoding_table(self, codes.dtype))
+            return _decoding_table(self, codes.dtype).take(codes)
         return self.formula(codes)
 
     def formula(self, codes: np.ndarray) -> np.ndarray:
@@ -81,11 +80,11 @@ class Levels:
             if (self.black, self.white) != (0, 1):
                 value -= np.float32(self.black)
                 value *= np.float32(1 / (self.white - self.black))
-        cv2.patchNaNs(value.reshape(len(value), -1), 0)
-        return clip(value)
+        np.fmax(value, 0, out=value)  # Unlike `clip`, this turns NaN into 0.
+        return np.fmin(value, self.top, out=value)
 
     def encode(self, linear: np.ndarray, dtype: np.dtype) -> np.ndarray:
-        """The inverse of `decode`, for values from 0 to 1."""
+        """The inverse of `decode`, for values in its range."""
         return self.stored(self.curve.encode(linear), dtype)
 
     def stored(self, value: np.ndarray, dtype: np.dtype) -> np.ndarray:
@@ -110,7 +109,10 @@ class Image:
     encoding: Encoding = "srgb"
     black: float = 0.0
     white: float | None = None
-    """The code of full scale: by default 1 for floats and the largest value for integers."""
+    """The code of full scale: by default 1 for floats and the largest value for integers.
+
+    Values above a stated white are clipped. Linear floats that state none may go above 1, up to `space.peak`.
+    """
     alpha: np.ndarray | None = field(default=None, repr=False)
     """(H, W), not premultiplied."""
     curve: Curve | None = field(default=None, repr=False)
@@ -133,24 +135,44 @@ class Image:
         if self.white is None and self.pixels.dtype.kind != "f" and self.pixels.dtype.str[1:] not in ("u1", "u2"):
             raise UsageError(f"{self.pixels.dtype} pixels have no usual range: state it with white=")
         top = np.inf if self.pixels.dtype.kind == "f" else np.iinfo(self.pixels.dtype).max
-        if not (np.isfinite(self.levels.white) and 0 <= self.black < self.levels.white <= top):
-            raise UsageError(f"black {self.black:g} and white {self.levels.white:g} do not fit {self.pixels.dtype}")
+        if not (np.isfinite(self._white) and 0 <= self.black < self._white <= top):
+            raise UsageError(f"black {self.black:g} and white {self._white:g} do not fit {self.pixels.dtype}")
+
+    @property
+    def _white(self) -> float:
+        if self.white is not None:
+            return float(self.white)
+        return 1.0 if self.pixels.dtype.kind == "f" else float(np.iinfo(self.pixels.dtype).max)
+
+    @cached_property
+    def space(self) -> ColourSpace:
+        space = ColourSpace.of(self.encoding, self.curve, self.matrix)
+        if self.encoding == "linear" and self.pixels.dtype.kind == "f" and self.white is None:
+            return replace(space, peak=max(1.0, (_brightest(self.pixels) - self.black) / (1 - self.black)))
+        return space
 
     @property
     def levels(self) -> Levels:
-        dtype = self.pixels.dtype
-        white = self.white if self.white is not None else 1 if dtype.kind == "f" else np.iinfo(dtype).max
-        return Levels(float(self.black), float(white), self.curve or (SRGB if self.encoding == "srgb" else LINEAR))
+        curve = self.space.curve
+        return Levels(float(self.black), self._white, curve, self.space.peak if curve == LINEAR else 1.0)
 
     @property
     def to_srgb(self) -> np.ndarray | None:
         """`matrix`, with its default filled in. None for a sensor whose colours are unknown."""
-        return IDENTITY if self.matrix is None and self.encoding != "raw" else self.matrix
+        return self.space.to_srgb
 
     @property
     def is_grey(self) -> bool:
         """Whether this is one channel, shown three times by `grey_as_rgb`."""
         return self.pixels.strides[2] == 0
+
+
+def _brightest(pixels: np.ndarray) -> float:
+    """The largest finite value, and no more than float32 can still multiply."""
+    largest = pixels.max()
+    if not np.isfinite(largest):
+        largest = pixels.max(initial=0, where=np.isfinite(pixels))
+    return min(float(largest), 1e30)
 
 
 def grey_as_rgb(grey: np.ndarray) -> np.ndarray:

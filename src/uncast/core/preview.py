@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from uncast.colour.spaces import Encoding
+from uncast.colour.curves import LINEAR
+from uncast.colour.spaces import ColourSpace, Encoding
 from uncast.core.image import Image, clip
 from uncast.errors import UncastError
 
@@ -22,6 +23,11 @@ class Preview:
     encoding: Encoding = "raw"
     to_srgb: np.ndarray | None = None
     as_shot: np.ndarray | None = None
+
+    @property
+    def space(self) -> ColourSpace:
+        """Of `pixels`, which are linear whatever the source's encoding."""
+        return ColourSpace(self.encoding, LINEAR, self.to_srgb)
 
     @classmethod
     def of(cls, image: Image, size: int = SIZE, mask: np.ndarray | None = None) -> Preview:

@@ -19,6 +19,14 @@ def split(spec: str | Path) -> tuple[str, dict[str, str]]:
     return match[1], {key.replace("-", "_"): value for key, _, value in pairs}
 
 
+def joined(spec: object, options: Mapping[str, Any]) -> str:
+    """The inverse of `split`: `spec` with `options` added to its own."""
+    if not isinstance(spec, str | Path):
+        raise UsageError(f"this method has no parameter {next(iter(options))}")
+    name, earlier = split(spec)
+    return f"{name}:" + ",".join(f"{key}={value}" for key, value in {**earlier, **options}.items())
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> UsageError:
     """The error for a name that is not among `known`."""
     known = list(known)

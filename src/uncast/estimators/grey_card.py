@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass, replace
 
-from uncast.core.illuminant import Illuminant
+from uncast.core.edit import Region as Region
+from uncast.core.illuminant import Illuminant, mean
 from uncast.core.image import Image, upright
 from uncast.core.preview import Preview
 from uncast.correction import rendering
 from uncast.errors import UncastError
 
-Region = tuple[int, int, int, int]
-"""x, y, width and height, in pixels of the photo as it is shown."""
+
+def light_of_regions(image: Image, regions: tuple[Region, ...], local: bool) -> Illuminant:
+    lights = [GreyCard()(Preview.of(cropped(image, region), GreyCard.preview_size)) for region in regions]
+    return replace(mean(lights), encoding=image.encoding, to_srgb=image.to_srgb)
 
 
 def cropped(image: Image, region: Region) -> Image:
@@ -31,7 +34,7 @@ class GreyCard:
     def __call__(self, preview: Preview) -> Illuminant:
         if not preview.mask.any():
             raise UncastError("the grey region is all clipped, black or transparent; choose a darker or lighter one")
-        mean = preview.pixels[preview.mask].mean(axis=0, dtype=float)
+        grey = preview.pixels[preview.mask].mean(axis=0, dtype=float)
         if preview.encoding == "srgb":
-            mean = rendering.light_from_working(rendering.through(rendering.SENSOR_LIKE, rendering.untone(mean)))
-        return Illuminant(mean, confidence=1.0)
+            grey = rendering.light_from_working(rendering.through(rendering.SENSOR_LIKE, rendering.untone(grey)))
+        return Illuminant(grey, confidence=1.0)
