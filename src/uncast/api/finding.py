@@ -25,12 +25,12 @@ def find_light(source: Source, edit: Edit) -> Illuminant:
         return light
     with about(source):
         estimator = estimator_of(edit)
-        image = opened(source, edit, quick=edit.mask is None and not edit.region and not edit.chart)
+        image = opened(source, edit)
         if image.is_grey:
-            return replace(NEUTRAL, confidence=0.0, encoding=image.encoding, to_srgb=image.to_srgb)
+            return replace(NEUTRAL, confidence=0.0).measured_in(image.space)
         if edit.region:
             return light_of_regions(image, edit.region, bool(edit.local))
-        return registry.run(estimator, preview_for(estimator, image, edit), edit.local)
+        return registry.run(estimator, preview_for(estimator, image, edit), edit.local).measured_in(image.space)
 
 
 def given_light(edit: Edit) -> Illuminant | None:

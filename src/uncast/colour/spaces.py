@@ -1,6 +1,7 @@
 """Primaries and colour spaces: what a file's numbers mean."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from uncast.colour.curves import Curve as Curve
 from uncast.colour.curves import Gamma as Gamma
 from uncast.colour.curves import SampledCurve as SampledCurve
 from uncast.colour.encoding import Encoding as Encoding
+
+if TYPE_CHECKING:
+    from uncast.colour.camera import Camera
 
 Chromaticities = tuple[float, float, float, float, float, float]
 D65 = (0.3127, 0.3290)
@@ -47,6 +51,8 @@ class ColourSpace:
     """The primaries, as the matrix from linear RGB to linear sRGB. None for a sensor whose colours are unknown."""
     peak: float = 1.0
     """The most light that the values hold, where diffuse white is 1. It is above 1 for PQ, HLG and some floats."""
+    camera: Camera | None = None
+    """For a camera RAW: its colours under each light, and how it is rendered."""
 
     @classmethod
     def of(
@@ -72,7 +78,13 @@ class ColourSpace:
         return LUMINANCE if self.to_srgb is None else LUMINANCE @ self.to_srgb
 
     def _contents(self) -> tuple[object, ...]:
-        return self.encoding, self.curve, None if self.to_srgb is None else tuple(self.to_srgb.flat), self.peak
+        return (
+            self.encoding,
+            self.curve,
+            None if self.to_srgb is None else tuple(self.to_srgb.flat),
+            self.peak,
+            self.camera,
+        )
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, ColourSpace) and self._contents() == other._contents()

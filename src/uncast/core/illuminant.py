@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from uncast.colour import temperature
-from uncast.colour.spaces import IDENTITY, Encoding
+from uncast.colour.encoding import Encoding
+from uncast.colour.spaces import IDENTITY, ColourSpace
 from uncast.core import resampling
 from uncast.errors import UncastError
 
 FAINTEST = 1e-3
 """No channel of a light that is divided out counts for less than this, so gains stay positive and finite."""
-FORMAT = 1
-_ARRAYS = ("weights", "confidence_map", "to_srgb")
+FORMAT = 2
+_ARRAYS = ("weights", "confidence_map", "to_srgb", "greys")
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -43,6 +44,8 @@ class Illuminant:
     """That of the image in which the light was measured."""
     to_srgb: np.ndarray | None = None
     """From the light's RGB to linear sRGB, where known."""
+    greys: np.ndarray | None = None
+    """(n, 3) in linear sRGB: things known to be grey, such as a chart's ramp, which must all come out neutral."""
 
     def __post_init__(self) -> None:
         grid = np.asarray(self.map)
@@ -110,6 +113,9 @@ class Illuminant:
         if int(saved.get("format", FORMAT)) > FORMAT:
             raise UncastError(f"light format {saved['format']} needs a newer uncast")
         arrays = {name: np.array(saved[name], float) for name in _ARRAYS if saved.get(name) is not None}
+        greys = arrays.get("greys", IDENTITY)
+        if greys.shape[1:] != (3,) or not np.isfinite(greys).all():
+            raise UncastError('"greys" is not a list of colours')
         matrix = arrays.get("to_srgb", IDENTITY)
         if matrix.shape != (3, 3) or not abs(np.linalg.det(matrix)) > 0:
             raise UncastError('"to_srgb" is not an invertible 3x3 matrix')
@@ -131,6 +137,17 @@ class Illuminant:
     def upsampled(self, height: int, width: int) -> np.ndarray:
         """(height, width, 3): the light at each pixel, as the correction interpolates it."""
         return unit(resampling.bilinear(self.map, height, width))
+
+    def measured_in(self, space: ColourSpace) -> Illuminant:
+        """These numbers, marked as being in the RGB of `space`."""
+        to_srgb = space.camera.to_srgb_under(self.rgb) if space.camera else space.to_srgb
+        return replace(self, encoding=space.encoding, to_srgb=to_srgb)
+
+    def seen_in(self, space: ColourSpace) -> Illuminant:
+        """The light in the RGB of `space`. A camera's matrix depends on the light itself."""
+        if space.camera is None or self.to_srgb is None:
+            return self.in_space(space.to_srgb)
+        return self.in_space(space.camera.to_srgb_for(self.to_srgb @ self.rgb))
 
     def in_space(self, to_srgb: np.ndarray | None = IDENTITY) -> Illuminant:
         """The same chromaticity in the RGB that `to_srgb` describes. Unchanged if either space is unknown."""
@@ -158,6 +175,7 @@ def mean(lights: Sequence[Illuminant], weights: Sequence[float] | np.ndarray | N
         weights=finest.weights,
         confidence=None if None in confidences else float(shares @ np.array(confidences)),
         confidence_map=None,
+        greys=lights[shares.argmax()].greys,
     )
 
 

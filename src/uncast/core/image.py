@@ -6,6 +6,7 @@ from typing import Any, get_args
 
 import numpy as np
 
+from uncast.colour.camera import Camera
 from uncast.colour.curves import LINEAR, Curve
 from uncast.colour.encoding import Encoding
 from uncast.colour.spaces import ColourSpace
@@ -124,6 +125,8 @@ class Image:
     metadata: Metadata = field(default=Metadata(), repr=False)
     frames: tuple[Image, ...] = field(default=(), repr=False)
     """The file's further pages or frames."""
+    camera: Camera | None = field(default=None, repr=False)
+    """For a camera RAW: its colours under each light, and how it is rendered."""
 
     def __post_init__(self) -> None:
         if self.encoding not in get_args(Encoding):
@@ -149,7 +152,7 @@ class Image:
         space = ColourSpace.of(self.encoding, self.curve, self.matrix)
         if self.encoding == "linear" and self.pixels.dtype.kind == "f" and self.white is None:
             return replace(space, peak=max(1.0, (_brightest(self.pixels) - self.black) / (1 - self.black)))
-        return space
+        return replace(space, camera=self.camera)
 
     @property
     def levels(self) -> Levels:

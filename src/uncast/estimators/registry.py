@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from uncast.core import spec
-from uncast.core.illuminant import NEUTRAL, Illuminant
+from uncast.core.illuminant import FAINTEST, NEUTRAL, Illuminant
 from uncast.core.preview import SIZE, Preview
 from uncast.errors import UncastError, UsageError, naming
 from uncast.estimators.learned import Model
@@ -64,7 +64,12 @@ class Tiled:
         return replace(whole, map=np.array([[(whole if x.confidence == 0 else x).rgb for x in row] for row in lights]))
 
 
-def _neutral(preview: Preview) -> Illuminant:
+def _no_cast(preview: Preview) -> Illuminant:
+    """To a sensor, neutral is a strong magenta. Its light is the camera's own or else daylight, if either is known."""
+    if preview.as_shot is not None:
+        return Illuminant(preview.as_shot)
+    if preview.space.is_sensor and preview.to_srgb is not None:
+        return Illuminant(np.linalg.solve(preview.to_srgb, np.ones(3)).clip(FAINTEST))
     return NEUTRAL
 
 
@@ -82,7 +87,7 @@ METHODS: dict[str, tuple[str, Estimator | None]] = {
     "fc4": ("SqueezeNet-FC4, with a confidence map (sensor RGB)", None),
     "mem": ("MEM CNN: a map for mixed light (sensor RGB)", None),
     "as-shot": ("What the camera chose (RAW files)", AsShot()),
-    "none": ("A neutral light, as a baseline or for warmth alone", _neutral),
+    "none": ("No cast (for RAW, the camera's balance), as a baseline or for warmth alone", _no_cast),
 }
 """A description and an estimator for each name. None stands for the shipped model file of that name."""
 
@@ -140,7 +145,7 @@ def run(estimator: Estimator, preview: Preview, local: bool | None = None) -> Il
     light = estimator(preview)
     if not isinstance(light, Illuminant):
         raise UsageError(f"an estimator must return an Illuminant, not {type(light).__name__}")
-    if light.confidence == 0 and preview.as_shot is not None:  # To a sensor, neutral is a strong magenta.
-        light = Illuminant(preview.as_shot, confidence=0.0)
+    if light.confidence == 0 and preview.space.is_sensor:
+        light = replace(_no_cast(preview), confidence=0.0)
     light = replace(light.in_space(preview.to_srgb), encoding=preview.encoding, to_srgb=preview.to_srgb)
     return light.pooled() if local is False else light
