@@ -1,0 +1,109 @@
+"""Give photos that were taken under one light the corrections that make them match."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from uncast import api
+from uncast.core.edit import Edit
+from uncast.core.illuminant import Illuminant, consensus, mean
+from uncast.core.image import Image
+from uncast.shoot import balances, links
+from uncast.shoot.looks import Look
+from uncast.shoot.overlap import FROM_CONES, Overlap, degrees, gains_between
+
+_ROUNDS = 5
+
+
+def consistent(looks: Sequence[Look], scenes: Sequence[int]) -> list[Illuminant]:
+    """For each photo, its scene's light as its own camera left it. `scenes` is what `scenes.group` gives."""
+    members = defaultdict(list)
+    for index, scene in enumerate(scenes):
+        members[scene].append(index)
+    lights: dict[int, Illuminant] = {}
+    for indices in members.values():
+        lights.update(zip(indices, _matched([looks[index] for index in indices]), strict=True))
+    return [lights[index] for index in range(len(looks))]
+
+
+def shared(looks: Sequence[Look]) -> list[Illuminant]:
+    """One light for all. It is the same for each if they are of one kind, and else as each one's camera left it."""
+    if len({kind(look.light) for look in looks}) == 1:
+        measured = [look.measured for look in looks if look.measured]
+        return [consensus(measured or [look.light for look in looks])] * len(looks)
+    return consistent(looks, [1] * len(looks))
+
+
+def carried(looks: Sequence[Look], reference: Look) -> list[Illuminant]:
+    """The light of `reference` for other photos, which may be RAW where it is finished or the other way round.
+
+    A photo that nothing relates to the reference gets its light as it is, and is refused when that is applied.
+    """
+    is_other = [_is_raw(look.light) != _is_raw(reference.light) for look in looks]
+    if not any(is_other):
+        return [reference.light] * len(looks)
+    everything = [reference, *looks]
+    own, *others = balances.of(everything, links.Overlaps(links.between(everything)))
+    light = own.undone(reference.light)
+    return [
+        balance.redone(light, look.light) if differs and balance.basis == own.basis else reference.light
+        for look, balance, differs in zip(looks, others, is_other, strict=True)
+    ]
+
+
+def kind(light: Illuminant) -> tuple[bool, bool]:
+    """Lights of one kind can be applied to each other's photos as they are."""
+    return _is_raw(light), light.to_srgb is None
+
+
+def _is_raw(light: Illuminant) -> bool:
+    return light.encoding == "raw"
+
+
+def _matched(looks: Sequence[Look]) -> list[Illuminant]:
+    if len(looks) == 1:
+        return [looks[0].measured or looks[0].light]
+    overlaps = links.Overlaps(links.between(looks))
+    known = balances.of(looks, overlaps)
+    voters = defaultdict(list)
+    for look, balance in zip(looks, known, strict=True):
+        voters[balance.basis].append((look, balance))
+    pooled = {basis: _pooled(pairs) for basis, pairs in voters.items()}
+    lights = [balance.redone(pooled[balance.basis], look.light) for look, balance in zip(looks, known, strict=True)]
+    # Three gains only approximate a change of balance, so finished photos that overlap are matched by their results.
+    # That starts from a chart, or else from the photo with the least cast, whose correction is the most exact.
+    settled = {index for index, look in enumerate(looks) if _is_raw(look.light) or look.swatch.is_grey}
+    for start in sorted(range(len(looks)), key=lambda i: (not looks[i].measured, degrees(lights[i].in_space().rgb))):
+        if start in settled:
+            continue
+        settled.add(start)
+        for origin, index, shared in overlaps.outwards([start], settled):
+            lights[index] = _matching(lights[origin], shared, looks[index].light)
+            settled.add(index)
+    return lights
+
+
+def _matching(light: Illuminant, shared: Overlap, own: Illuminant) -> Illuminant:
+    """The light that gives the second photo of an overlap the colours that `light` gives the first."""
+
+    def corrected(spots: np.ndarray, by: Illuminant) -> np.ndarray:
+        return api.correct_image(Image(spots[None]), Edit(), by).pixels[0] / 255
+
+    if degrees(shared.gains) > balances.NOISE:
+        goal, gains = corrected(shared.spots[0], light), shared.gains
+        light = light.in_space(FROM_CONES)
+        for _ in range(_ROUNDS):
+            light = replace(light, map=light.map * gains)
+            gains = gains_between(goal, corrected(shared.spots[1], light))
+    return replace(light.in_space(own.to_srgb), encoding=own.encoding)
+
+
+def _pooled(voters: Sequence[tuple[Look, balances.Balance]]) -> Illuminant:
+    """Charts decide where there are any. Otherwise each estimate counts by its confidence."""
+    if measured := [balance.undone(look.measured) for look, balance in voters if look.measured]:
+        return mean(measured)
+    votes = [balance.undone(look.light) for look, balance in voters]
+    trust = [look.trust + 1e-6 for look, _ in voters]
+    return replace(consensus(votes, trust), confidence=mean(votes, trust).confidence)
