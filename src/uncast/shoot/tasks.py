@@ -94,12 +94,13 @@ def _same(before: Image, after: Image) -> bool:
 
 
 def _write_video(settings: Settings, job: Job, path: Path) -> list[str]:
-    from uncast.video.tracking import Tracker
+    from uncast.core.edit import Edit
 
     with needs_extra("video"):
         from uncast.video.files import correct_video
-    tracker = Tracker(settings.method, lock=settings.lock, **settings.estimating, **settings.controls)
-    return correct_video(job.source, path, job.output.suffix, tracker, settings.quality, job.progress)
+    edit = Edit.of(settings.method, **settings.estimating, **settings.controls)
+    options = {"lock": settings.lock, "quality": settings.quality, "progress": job.progress}
+    return correct_video(job.source, path, job.output.suffix, edit, **options)
 
 
 @dataclass(frozen=True)

@@ -1,119 +1,108 @@
-"""A video frame's Y'CbCr planes to RGB and back, with the same matrix, range and depth both ways."""
+"""A video frame as an `Image`, and a change to that image put back into the frame."""
 
 import re
 from functools import lru_cache
+from typing import Any
 
-import av
-import cv2
 import numpy as np
 
-from uncast.core.bands import Scratch
-from uncast.core.image import Image, Metadata
+from uncast.core.image import Image, Metadata, grey_as_rgb
 from uncast.errors import UncastError
 from uncast.io.metadata import profiles
+from uncast.video import planes
+from uncast.video.codecs import has_alpha
 
+_RGB, _BT709, _UNSPECIFIED, _BT601 = 0, 1, 2, 6
 _RED_AND_BLUE = {
-    1: (0.2126, 0.0722),
-    4: (0.30, 0.11),
-    5: (0.299, 0.114),
-    6: (0.299, 0.114),
-    7: (0.212, 0.087),
-    9: (0.2627, 0.0593),
+    _BT709: (0.2126, 0.0722),
+    4: (0.30, 0.11),  # FCC
+    5: (0.299, 0.114),  # BT.470
+    _BT601: (0.299, 0.114),
+    7: (0.212, 0.087),  # SMPTE 240M
+    9: (0.2627, 0.0593),  # BT.2020
 }
 """Their weights in luma, by the matrix's number in ITU-T H.273."""
-_PLANAR = re.compile(r"yuv[aj]?4[1-4][0-4]p(\d+le)?|gbra?p(\d+le)?")
-_FULL_RANGE, _UNSPECIFIED = 2, 2
+_FULL_RANGE = 2
+_PLANAR = re.compile(r"yuv[aj]?4(20|22|40|44)p(\d+le)?|gbra?p(\d+le)?")
+_TALLEST_SD = 576
 
 
-def planar(frame: av.VideoFrame) -> av.VideoFrame:
+class Picture:
+    """A frame, and its colours as RGB that fills uint8 or uint16."""
+
+    def __init__(self, frame: Any, orientation: int = 1) -> None:
+        self._original = frame
+        self._frame = frame = _planar(frame)
+        self._bits = frame.format.components[0].bits
+        self._dtype = np.uint8 if self._bits == 8 else np.uint16
+        is_full = frame.color_range == _FULL_RANGE or frame.format.name.startswith("yuvj")
+        self._decoding, self._encoding = _matrices(_matrix_number(frame), is_full, self._bits)
+        rgb = np.empty((frame.height, frame.width, 3), self._dtype)
+        planes.to_rgb(*self._planes(), self._decoding, np.iinfo(self._dtype).max, _rows(rgb))
+        self.image = Image(
+            grey_as_rgb(rgb[..., 1]) if self._original.format.name.startswith(("gray", "ya", "mono")) else rgb,
+            metadata=Metadata(orientation=orientation),
+            **profiles.from_code_points(frame.color_primaries, frame.color_trc),
+        )
+
+    def showing(self, corrected: Image) -> Any:
+        """The frame, changed as `corrected` differs from `image`. It keeps its alpha, fields, captions and times.
+
+        Adding the change, rather than converting back, keeps the values that lie beyond RGB's range, and loses nothing
+        to rounding or to the resampling of chroma.
+        """
+        if self.image.is_grey:
+            return self._original
+        self._frame.make_writable()  # A copy, if the decoder still predicts from it.
+        before, after = _rows(self.image.pixels), _rows(np.ascontiguousarray(corrected.pixels))
+        planes.add_change(*self._planes(), self._encoding, 2**self._bits - 1, before, after)
+        return self._frame
+
+    def _planes(self) -> tuple[Any, ...]:
+        frame = self._frame
+        luma, blue, red = (np.frombuffer(plane, self._dtype).reshape(plane.height, -1) for plane in frame.planes[:3])
+        rows = np.arange(frame.height)
+        if len(blue) < len(luma):  # In interlaced video, each field has chroma rows of its own.
+            rows = (rows // 4 * 2 + rows % 2).clip(max=len(blue) - 1) if frame.interlaced_frame else rows // 2
+        return luma, blue, red, rows, 1 if frame.planes[1].width == frame.width else 2
+
+
+def _rows(pixels: np.ndarray) -> np.ndarray:
+    return pixels.reshape(len(pixels), -1)
+
+
+def _planar(frame: Any) -> Any:
     """The frame with a plane for each channel, as nearly all codecs give it anyway."""
-    if _PLANAR.fullmatch(frame.format.name):
-        return frame
     layout = frame.format
-    deep = "16le" if layout.components[0].bits > 8 else ""
-    return frame.reformat(format=("gbrp" if layout.is_rgb or layout.has_palette else "yuv444p") + deep)
+    if _PLANAR.fullmatch(layout.name):
+        return frame
+    alpha = "a" if has_alpha(layout) or layout.has_palette else ""
+    name = f"gbr{alpha}p" if layout.is_rgb or layout.has_palette else f"yuv{alpha}444p"
+    return frame.reformat(format=name + ("16le" if layout.components[0].bits > 8 else ""))
 
 
-def _planes(frame: av.VideoFrame) -> list[np.ndarray]:
-    dtype = np.uint8 if frame.format.components[0].bits <= 8 else np.uint16
-    return [np.frombuffer(plane, dtype).reshape(plane.height, -1)[:, : plane.width] for plane in frame.planes]
-
-
-def _to_rgb(frame: av.VideoFrame) -> tuple[np.ndarray, np.ndarray]:
-    # Players take untagged video to be BT.709 if it is HD, and BT.601 if not.
-    matrix = frame.colorspace if frame.colorspace not in (0, _UNSPECIFIED) else 1 if frame.height > 576 else 6
-    is_full = frame.color_range == _FULL_RANGE or frame.format.name.startswith("yuvj")
-    return _matrices(0 if frame.format.is_rgb else matrix, is_full, frame.format.components[0].bits)
+def _matrix_number(frame: Any) -> int:
+    if frame.format.is_rgb:
+        return _RGB
+    if frame.colorspace in (_RGB, _UNSPECIFIED):  # As players take untagged video.
+        return _BT709 if frame.height > _TALLEST_SD else _BT601
+    return frame.colorspace
 
 
 @lru_cache
-def _matrices(matrix: int, is_full: bool, bits: int) -> tuple[np.ndarray, np.ndarray]:
-    """Affine maps from the planes' values to RGB that fills its dtype, and back."""
+def _matrices(number: int, is_full: bool, bits: int) -> tuple[np.ndarray, np.ndarray]:
+    """The affine map from the planes' values to RGB, and the linear one back."""
     top, step = 2**bits - 1, 2 ** (bits - 8)
-    if matrix == 0:
+    if number == _RGB:
         encode, offset = np.eye(3)[[1, 2, 0]] * top, np.zeros(3)
-    elif matrix in _RED_AND_BLUE:
-        red, blue = _RED_AND_BLUE[matrix]
+    elif number in _RED_AND_BLUE:
+        red, blue = _RED_AND_BLUE[number]
         luma = np.array([red, 1 - red - blue, blue])
         encode = np.array([luma, ([0, 0, 1] - luma) / (2 - 2 * blue), ([1, 0, 0] - luma) / (2 - 2 * red)])
         encode *= top if is_full else np.array([[219], [224], [224]]) * step
         offset = np.array([0 if is_full else 16, 128, 128]) * step
     else:
-        raise UncastError(f"colour matrix {matrix} is not supported")
-    whole = np.vstack([np.column_stack([encode / (255 if bits == 8 else 65535), offset]), [0, 0, 0, 1]])
-    return np.linalg.inv(whole)[:3], whole[:3]
-
-
-def display_matrix(frame: av.VideoFrame) -> list[int] | None:
-    stored = frame.side_data.get("DISPLAYMATRIX")
-    return None if stored is None else np.frombuffer(stored, np.int32).tolist()
-
-
-def _orientation(frame: av.VideoFrame) -> int:
-    return (1, 8, 3, 6)[round(frame.rotation / 90) % 4]
-
-
-class Converter:
-    """Converts one stream's `planar` frames. Its buffers are reused: each result lasts until the next call."""
-
-    def __init__(self) -> None:
-        self._scratch = Scratch()
-        self._output: av.VideoFrame | None = None
-
-    def _buffers(self, frame: av.VideoFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Three full-size planes, the same interleaved, and RGB."""
-        dtype, shape = _planes(frame)[0].dtype.type, (frame.height, frame.width)
-        planes = self._scratch("planes", (3, *shape), dtype)
-        interleaved, rgb = self._scratch("interleaved", (2, *shape, 3), dtype)
-        return planes, interleaved, rgb
-
-    def to_image(self, frame: av.VideoFrame) -> Image:
-        colour = profiles.from_code_points(frame.color_primaries, frame.color_trc)
-        planes, interleaved, rgb = self._buffers(frame)
-        full = [
-            _fitted(plane, buffer, cv2.INTER_NEAREST) for plane, buffer in zip(_planes(frame), planes, strict=False)
-        ]
-        cv2.transform(cv2.merge(full, interleaved), _to_rgb(frame)[0], rgb)
-        return Image(rgb, metadata=Metadata(orientation=_orientation(frame)), **colour)
-
-    def with_pixels(self, frame: av.VideoFrame, pixels: np.ndarray) -> av.VideoFrame:
-        """A frame like `frame` that shows `pixels`. Alpha is copied."""
-        layout, new = (frame.width, frame.height, frame.format.name), self._output
-        if new is None or (new.width, new.height, new.format.name) != layout:
-            new = self._output = av.VideoFrame(*layout)
-        new.make_writable()  # A copy, if the encoder still holds the last one.
-        planes, interleaved, _ = self._buffers(frame)
-        cv2.split(cv2.transform(pixels, _to_rgb(frame)[1], interleaved), list(planes))
-        for target, source in zip(_planes(new), [*planes, *_planes(frame)[3:]], strict=True):
-            target[...] = _fitted(source, target, cv2.INTER_AREA)
-        for name in ("pts", "time_base", "duration", "colorspace", "color_range", "color_primaries", "color_trc"):
-            if (value := getattr(frame, name)) is not None:
-                setattr(new, name, value)
-        return new
-
-
-def _fitted(plane: np.ndarray, buffer: np.ndarray, sampling: int) -> np.ndarray:
-    """`plane` at the size of `buffer`, which is used if it has to be resized."""
-    return (
-        plane if plane.shape == buffer.shape else cv2.resize(plane, buffer.shape[::-1], buffer, interpolation=sampling)
-    )
+        raise UncastError(f"colour matrix {number} is not supported")
+    encode = encode / (255 if bits == 8 else 65535)
+    decode = np.linalg.inv(encode)
+    return np.column_stack([decode, -decode @ offset]).astype(np.float32), encode.astype(np.float32)

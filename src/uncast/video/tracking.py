@@ -1,50 +1,29 @@
 """Follow the light through a sequence of frames."""
 
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from uncast import api
-from uncast.api.sources import Source, as_image, like
-from uncast.core.illuminant import Illuminant, unit
+from uncast.api.sources import Source
+from uncast.colour.spaces import ColourSpace
+from uncast.core.edit import Edit
+from uncast.core.illuminant import Illuminant, blend
 from uncast.core.image import Image
-from uncast.core.metrics import angular_error
-from uncast.correction import formula
+from uncast.core.metrics import angular_error as distance
+from uncast.correction.correction import Correction
 from uncast.errors import UsageError
+from uncast.video.cuts import CutDetector
 
-
-class CutDetector:
-    """A cut changes the picture, or its spread of colours, far more than the frames before it did."""
-
-    LEAST = np.array([0.06, 0.02])
-    SURPRISE = 3.5
-
-    def __init__(self) -> None:
-        self._last: np.ndarray | None = None
-        self._usual: np.ndarray | None = None
-
-    def __call__(self, image: Image) -> bool:
-        height, width = image.pixels.shape[:2]
-        rows, columns = (((np.arange(48) + 0.5) * side / 48).astype(int) for side in (height, width))
-        points = np.sqrt(image.levels.formula(image.pixels[rows].take(columns, axis=1)))
-        layout = points.reshape(12, 4, 12, 4, 3).mean((1, 3)).reshape(-1, 3)
-        last, self._last = self._last, np.stack([layout, np.sort(layout, axis=0)])
-        if last is None:
-            return True
-        change = abs(self._last - last).mean((1, 2))
-        # Straight after a cut nothing is usual yet, and fast motion must not look like a cut on every frame.
-        limit = self.LEAST * 2 if self._usual is None else np.maximum(self.LEAST, self.SURPRISE * self._usual)
-        is_cut = bool((change > limit).any())
-        self._usual = change if self._usual is None else self._usual + 0.2 * (np.minimum(change, limit) - self._usual)
-        return is_cut
+LOOKS = 4
+"""Estimates of one light in each smoothing span. Neighbouring frames say much the same."""
+PATTERN_SHARE = 0.4
+"""How much of a map's pattern comes from the newest frame. It has to move with the picture."""
 
 
 class Tracker:
     """Corrects frames one after another with a light that changes smoothly, and starts afresh at a cut.
 
     Args:
-        method: As for `correct`, whose other options apply too.
+        method: As for `correct`, whose other options apply too. It may be a whole `Edit`.
         smoothing: About how many frames the light is averaged over. 1 takes each frame alone.
         max_step: The most degrees that the light may move from one frame to the next.
         lock: Keep each shot's first light for the whole shot.
@@ -57,18 +36,13 @@ class Tracker:
         smoothing: float = 20,
         max_step: float = 0.19,
         lock: bool = False,
-        strength: float = 1.0,
-        warmth: float = 0.0,
         **options: Any,
     ) -> None:
         if not (smoothing >= 1 and max_step > 0):
             raise UsageError("smoothing must be at least 1, and max_step above 0")
-        formula.check_controls(strength, warmth)
-        self.method = api.given_light(method) or method
+        self.edit = api.prepared(Edit.of(method, **options))
         self.smoothing, self.max_step, self.lock = smoothing, max_step, lock
-        self.strength, self.warmth = strength, warmth
-        self._levels = {name: options.pop(name, None) for name in ("encoding", "black", "white")}
-        self._options = options
+        self._ready: tuple[Illuminant, ColourSpace, Correction] | None = None
         self.reset()
 
     def reset(self) -> None:
@@ -80,40 +54,52 @@ class Tracker:
         self._is_cut = CutDetector()
         self._seen: Illuminant | None = None
         self._age = 0
-        self._mean, self._trust = np.zeros(3), 0.0
+        self._mean: Illuminant | None = None
+        self._trust = 0.0
 
     def measure(self, image: Image) -> Illuminant:
-        """The light of a frame, without smoothing. Sets `cut`."""
-        self.cut, self._age = self._is_cut(image), self._age + 1
-        # Neighbouring frames say much the same, so six looks for each smoothing span are enough. Maps cannot wait.
-        if self._seen is None or self.cut or not self._seen.is_global or self._age >= self.smoothing // 6:
-            self._seen, self._age = api.estimate(image, self.method, **self._options), 0
+        """The light of a frame, without smoothing: the same object until it is estimated again. Sets `cut`."""
+        self.cut = self._is_cut(image)
+        self._age += 1
+        seen = self._seen
+        # A map cannot wait, and nor can the first picture after black frames.
+        if seen is None or self.cut or not seen.is_global or seen.confidence == 0 or self._is_due():
+            self._seen, self._age = api.find_light(image, self.edit), 0
+        assert self._seen is not None
         return self._seen
 
     def estimate(self, frame: Source) -> Illuminant:
         """The light to apply to the next frame."""
-        seen, previous = self.measure(as_image(frame, **self._levels)), self.light
-        trust = float(seen.confidence != 0)
-        if previous is None or self.cut or self._trust == 0:  # Black frames, as before a fade-in, tell nothing.
-            self._mean, self._trust, self.light = seen.rgb * trust, trust, seen
-            return seen
-        if self.lock:
-            return previous
-        kept = 1 - 1 / self.smoothing
-        self._mean, self._trust = self._mean * kept + seen.rgb * trust, self._trust * kept + trust
-        goal = unit(self._mean) if self._trust > 1e-6 else previous.rgb
-        gap = angular_error(goal, previous.rgb)
-        if seen.is_global and gap < self.max_step and self.smoothing > 1:
-            return previous  # Too small to see, and a light that holds still compresses better.
-        overall = previous.rgb + (goal - previous.rgb) * min(1, self.max_step / (gap + 1e-12))
-        # Only the overall colour is smoothed for long: a map's pattern has to move with the picture.
-        pattern = seen.map / seen.rgb.clip(1e-3).astype(seen.map.dtype)
-        if previous.map.shape == seen.map.shape:
-            pattern = 0.4 * pattern + 0.6 * previous.map / previous.rgb.clip(1e-3).astype(seen.map.dtype)
-        self.light = replace(seen, map=pattern * overall.astype(seen.map.dtype))
+        seen = self.measure(api.opened(frame, self.edit))
+        trust = float(seen.confidence != 0)  # Black frames, as before a fade-in, tell nothing.
+        if self.light is None or self._mean is None or self.cut or not self._trust or self.edit.gives_light:
+            self.light, self._mean, self._trust = seen, seen.pooled(), trust
+        elif trust and not self.lock:
+            self._trust = self._trust * (1 - 1 / self.smoothing) + 1
+            self._mean = blend(self._mean, seen.pooled(), 1 / self._trust)
+            self.light = self._step(self.light, self._mean, seen)
         return self.light
 
     def correct(self, frame: Source) -> Any:
         """The next frame without its cast: the same kind of thing as `frame`."""
-        image = as_image(frame, **self._levels)
-        return like(frame, formula.apply(image, self.estimate(image), self.strength, self.warmth))
+        image = api.opened(frame, self.edit)
+        return api.like(frame, self.apply(image, self.estimate(image)))
+
+    def apply(self, image: Image, light: Illuminant) -> Image:
+        """`image` without `light`'s cast. The correction is prepared again only when the light has moved."""
+        space = image.space
+        if self._ready is None or self._ready[0] is not light or self._ready[1] != space:
+            self._ready = light, space, Correction.of(space, light, self.edit)
+        return self._ready[2].apply(image)
+
+    def _is_due(self) -> bool:
+        return self._age >= self.smoothing // LOOKS
+
+    def _step(self, previous: Illuminant, goal: Illuminant, seen: Illuminant) -> Illuminant:
+        gap = distance(previous, goal)
+        if seen.is_global and gap < self.max_step and self.smoothing > 1:
+            return previous  # Too small to see, and a light that holds still compresses better.
+        overall = blend(previous.pooled(), goal, min(1, self.max_step / (gap + 1e-12)))
+        if seen.is_global:
+            return overall
+        return blend(previous.recoloured(overall), seen.recoloured(overall), PATTERN_SHARE).recoloured(overall)

@@ -1,0 +1,156 @@
+"""The boxes of an MP4 or QuickTime file (ISO/IEC 14496-12). Only the index is ever held in memory."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import IO
+
+import numpy as np
+
+from uncast.errors import UncastError
+
+LARGEST_SIZE = 0xFFFFFFFF
+XMP = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
+C2PA = bytes.fromhex("d8fec3d61b0e483c92975828877ec481")
+SIGNATURE = "the C2PA signature, which no longer holds"
+_PARENTS = {b"moov", b"trak", b"mdia", b"minf", b"stbl"}
+_DEEPEST = 5
+
+
+@dataclass(frozen=True)
+class Span:
+    """Where a box lies."""
+
+    kind: bytes
+    """Its type or, for a `uuid` box, its sixteen-byte name."""
+    start: int
+    body: int
+    end: int
+
+    def read(self, file: IO[bytes]) -> bytes:
+        file.seek(self.body)
+        return file.read(self.end - self.body)
+
+
+def spans(file: IO[bytes]) -> Iterator[Span]:
+    """The outermost boxes, up to the end or to a trailer that is not one."""
+    start, length = 0, file.seek(0, io.SEEK_END)
+    while start + 8 <= length:
+        file.seek(start)
+        size, kind = int.from_bytes(file.read(4)) or length - start, file.read(4)
+        if size == 1:
+            size = int.from_bytes(file.read(8))
+        if kind == b"uuid":
+            kind = file.read(16)
+        body = file.tell()
+        if not body <= start + size <= length or len(kind) not in (4, 16):
+            return
+        yield Span(kind, start, body, start + size)
+        start += size
+
+
+def header(kind: bytes, length: int) -> bytes:
+    """What precedes a body of `length` bytes."""
+    kind, name = (b"uuid", kind) if len(kind) == 16 else (kind, b"")
+    size = 8 + len(name) + length
+    if size > LARGEST_SIZE:
+        return (1).to_bytes(4) + kind + (size + 8).to_bytes(8) + name
+    return size.to_bytes(4) + kind + name
+
+
+@dataclass
+class Box:
+    kind: bytes
+    body: bytes = b""
+    """All of it or, in a box that leads to the tracks' tables, nothing."""
+    children: list[Box] = field(default_factory=list)
+
+    @classmethod
+    def parse(cls, kind: bytes, body: bytes, depth: int = 0) -> Box:
+        if kind not in _PARENTS or depth >= _DEEPEST:
+            return cls(kind, body)
+        return cls(kind, children=boxes(body, depth + 1))
+
+    def __bytes__(self) -> bytes:
+        body = self.body + b"".join(map(bytes, self.children))
+        return header(self.kind, len(body)) + body
+
+    def all(self, *kinds: bytes) -> list[Box]:
+        return [child for child in self.children if child.kind in kinds]
+
+    def at(self, path: str) -> Box:
+        """The first box down a path such as "mdia/minf/stbl"."""
+        box = self
+        for kind in path.split("/"):
+            found = box.all(kind.encode())
+            if not found:
+                raise UncastError(f"its index has no {kind} box")
+            box = found[0]
+        return box
+
+    def drop(self, *kinds: bytes) -> None:
+        self.children = [child for child in self.children if child.kind not in kinds]
+
+    def after_times(self) -> int:
+        """In a header box, the offset of what follows the times of creation and change."""
+        return 20 if self.body[:1] == b"\1" else 12
+
+    def number(self) -> int:
+        """A track header's id, or a movie or media header's ticks a second."""
+        return int.from_bytes(self.body[self.after_times() :][:4])
+
+    def table(self, columns: int = 1, dtype: str = ">u4", at: int = 4) -> np.ndarray:
+        """(rows, columns), from a count at `at` and the rows after it."""
+        count = int.from_bytes(self.body[at : at + 4]) * columns
+        if at + 4 + count * np.dtype(dtype).itemsize > len(self.body):
+            raise UncastError("a table in its index is cut off")
+        return np.frombuffer(self.body, dtype, count, at + 4).astype(np.int64).reshape(-1, columns)
+
+
+def boxes(data: bytes, depth: int = 0) -> list[Box]:
+    return [Box.parse(span.kind, data[span.body : span.end], depth) for span in spans(io.BytesIO(data))]
+
+
+def table_box(kind: bytes, rows: np.ndarray, dtype: str = ">u4") -> Box:
+    """The inverse of `Box.table`."""
+    return Box(kind, bytes(4) + len(rows).to_bytes(4) + rows.astype(dtype).tobytes())
+
+
+def read_index(file: IO[bytes]) -> Box:
+    for span in spans(file):
+        if span.kind == b"moov":
+            return Box.parse(span.kind, span.read(file))
+    raise UncastError("its index is missing")
+
+
+def chunk_offsets(tables: Box) -> np.ndarray:
+    if tables.all(b"co64"):
+        return tables.at("co64").table(dtype=">u8").ravel()
+    return tables.at("stco").table().ravel()
+
+
+def set_chunk_offsets(tables: Box, offsets: np.ndarray, is_wide: bool) -> None:
+    tables.drop(b"stco", b"co64")
+    tables.children.append(table_box(b"co64", offsets, ">u8") if is_wide else table_box(b"stco", offsets))
+
+
+def samples_before_chunks(tables: Box) -> np.ndarray:
+    """For each chunk, and then for the end, how many samples come before it."""
+    runs = tables.at("stsc").table(3)
+    if not len(runs):
+        raise UncastError("its index lists no chunks")
+    numbers = np.arange(len(chunk_offsets(tables))) + 1
+    counts = runs[runs[:, 0].searchsorted(numbers, "right") - 1, 1]
+    return np.concatenate([[0], counts.cumsum()])
+
+
+def sample_count(tables: Box) -> int:
+    return int.from_bytes(tables.at("stsz").body[8:12])
+
+
+def bytes_before(tables: Box, samples: np.ndarray) -> np.ndarray:
+    """How many bytes of the track come before each of these samples."""
+    sizes, samples = tables.at("stsz"), samples.clip(0, sample_count(tables))
+    if common_size := int.from_bytes(sizes.body[4:8]):
+        return samples * common_size
+    return np.concatenate([[0], sizes.table(at=8).cumsum()])[samples]
