@@ -54,5 +54,5 @@ def _decode(file: IO[bytes], name: str, quick: bool) -> Image:
     entry = FORMATS[kind]
     with naming(name, f"damaged {entry.title} data"):
         if kind == "raw":
-            return entry.module.read(Path(name), quick=quick)
+            return entry.module.read(file)
         return entry.module.read(file, **entry.options)

@@ -1,0 +1,56 @@
+"""Put a RAW file's pixels, colours and description together."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from uncast.colour.camera import Camera, ToneCurve
+from uncast.core.image import Image, split_channels
+from uncast.correction import matching
+from uncast.errors import UncastError, naming
+from uncast.io.containers.directories import Directory
+from uncast.io.formats.raw import colours, demosaicing, description, libraw, repacking, saturation
+from uncast.io.formats.raw.dng import Dng
+
+
+def levels(path: Path) -> tuple[int, int]:
+    """The sensor's black and white levels."""
+    with naming(path):
+        return libraw.with_unpacked(path.read_bytes(), lambda raw: (min(raw.black_level_per_channel), raw.white_level))
+
+
+def read(file: IO[bytes]) -> Image:
+    """Upright linear sensor RGB, not balanced, with black at 0 and the clipping level at 65535."""
+    data = file.read()
+    first = description.first_directory(data)
+    dng = Dng.of(data, first)
+    decodable = repacking.for_libraw(data, dng) if dng else data
+    return libraw.with_unpacked(decodable, lambda raw: _image(raw, data, first, dng))
+
+
+def _image(raw: Any, data: bytes, first: Directory, dng: Dng | None) -> Image:
+    if raw.num_colors > 3:
+        raise UncastError(f"four-colour sensors ({raw.color_desc.decode()}) are not supported")
+    black, stated = max(raw.black_level_per_channel), saturation.stated_white(raw)
+    if stated <= black:
+        raise UncastError(f"the white level, {stated}, is not above the black level, {black}")
+    white = saturation.true_white(raw, black, stated)
+    # A lower clipping level must not make this frame brighter than its neighbours.
+    exposure = (dng.exposure if dng else 0) + float(np.log2((white - black) / (stated - black)))
+    camera = Camera(colours.calibrations(raw, dng), ToneCurve(exposure))
+    as_shot = colours.as_shot(raw, dng, camera)
+    light = _daylight(camera) if as_shot is None else as_shot
+    metadata = description.metadata(raw, data, first, dng)
+    orientation = demosaicing.orientation(raw)
+    pixels, _ = split_channels(demosaicing.demosaiced(raw, dng, black, white, light))
+    image = Image(pixels, "raw", matrix=camera.to_srgb_under(light), as_shot=as_shot, metadata=metadata)
+    if preview := colours.embedded_preview(raw, first, orientation):
+        camera = matching.matched(camera, image, light, preview)
+    return replace(image, camera=camera)
+
+
+def _daylight(camera: Camera) -> np.ndarray:
+    to_srgb = camera.to_srgb_for(np.ones(3))
+    return np.ones(3) if to_srgb is None else np.linalg.solve(to_srgb, np.ones(3)).clip(0.05)
