@@ -14,7 +14,7 @@ from uncast.io.containers.directories import ASCII, EXIF, GPS, MAKER_NOTE, ORIEN
 from uncast.io.formats.raw import opcodes
 from uncast.io.formats.raw.dng import Code, Dng
 from uncast.io.metadata import exif, photoshop
-from uncast.io.sidecars.packet import CAMERA_RAW, Packet
+from uncast.io.metadata.sidecar.packet import CAMERA_RAW, Packet
 
 _HEAD = 1 << 21
 """The formats that are not TIFF keep their descriptions within this many bytes of the start."""
@@ -115,7 +115,11 @@ def _exif(raw: Any, data: bytes, first: Directory) -> bytes:
 def _fill_in(main: Directory, details: Directory, raw: Any) -> None:
     """Add what LibRaw found in the maker's own records, where EXIF does not say it."""
     shot = raw.other
-    ratios = {_Tag.EXPOSURE_TIME: shot.shutter_speed, _Tag.F_NUMBER: shot.aperture, _Tag.FOCAL_LENGTH: shot.focal_length}
+    ratios = {
+        _Tag.EXPOSURE_TIME: shot.shutter_speed,
+        _Tag.F_NUMBER: shot.aperture,
+        _Tag.FOCAL_LENGTH: shot.focal_length,
+    }
     for code, value in ratios.items():
         if 0 < value < 1e5:
             ratio = Fraction(value).limit_denominator(32000).as_integer_ratio()
