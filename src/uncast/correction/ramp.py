@@ -16,11 +16,10 @@ def neutraliser(full: np.ndarray, actual: np.ndarray, strength: float) -> Callab
     user's controls. Black, white and values beyond them stay as they are.
     """
     shifts = strength * ((full @ LUMINANCE)[:, None] - full)
-    levels = actual @ LUMINANCE
-    order = [index for index in levels.argsort() if 0 < levels[index] < 1]
-    levels = np.array([0, *levels[order], 1])
-    greys = np.array([np.zeros(3), *actual[order], np.ones(3)])
-    shifts = np.array([np.zeros(3), *shifts[order], np.zeros(3)])
+    steps = _steps(actual @ LUMINANCE)
+    greys = np.array([np.zeros(3), *(actual[step].mean(axis=0) for step in steps), np.ones(3)])
+    shifts = np.array([np.zeros(3), *(shifts[step].mean(axis=0) for step in steps), np.zeros(3)])
+    levels = greys @ LUMINANCE
 
     def neutralised(rgb: np.ndarray) -> np.ndarray:
         level = rgb @ LUMINANCE
@@ -30,3 +29,10 @@ def neutraliser(full: np.ndarray, actual: np.ndarray, strength: float) -> Callab
         return rgb + (share * shift).astype(rgb.dtype)
 
     return neutralised
+
+
+def _steps(levels: np.ndarray) -> list[np.ndarray]:
+    """Indices from dark to light. Greys of nearly one luminance go together, or the result would jump between them."""
+    order = np.array([index for index in levels.argsort() if 0 < levels[index] < 1], int)
+    gaps = np.flatnonzero(levels[order[1:]] > 1.1 * levels[order[:-1]])
+    return [step for step in np.split(order, gaps + 1) if step.size]

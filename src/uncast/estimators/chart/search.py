@@ -36,10 +36,11 @@ _EVENNESS = (0.05, 0.025, 0.1)
 _SMALLEST_SIDE = 128
 _MOST_UNEXPLAINED = 0.15
 _MOST_UNEVEN = 0.25
+_MOST_TINT = 0.3
 
 
 def patch_colours(pixels: np.ndarray) -> np.ndarray | None:
-    """(24, 3): the linear colours of the chart in a preview, or None. A patch that is masked or blown is 0."""
+    """(24, 3): the linear colours of the chart in a preview, or None. A patch that is hidden or blown is 0."""
     levels = [pixels]
     while max(levels[-1].shape[:2]) >= 2 * _SMALLEST_SIDE and min(levels[-1].shape[:2]) >= 32:
         levels.append(_halved(levels[-1]))
@@ -79,9 +80,14 @@ def _chart_on(grid: Grid, pixels: np.ndarray) -> tuple[float, np.ndarray] | None
     misfit = float(_unexplained(shown))
     unevenness = np.quantile((spots ** (1 / _GAMMA)).std(axis=1).mean(axis=1), 0.75)
     is_even = unevenness < _MOST_UNEVEN * shown.std(axis=0).mean()
-    ramp = shown[GREYS].sum(axis=1)
-    darkens = (np.diff(ramp[ramp > 0]) < 0).all()
-    return (misfit, colours) if misfit < _MOST_UNEXPLAINED and is_even and darkens else None
+    if misfit > _MOST_UNEXPLAINED or not is_even:
+        return None
+    # A thumb or a reflection on a grey patch must not be made neutral.
+    tints = _residuals(shown)[GREYS].std(axis=1)
+    colours[GREYS][tints > _MOST_TINT * shown.std(axis=0).mean()] = 0
+    ramp = shown[GREYS].sum(axis=1)[colours[GREYS].any(axis=1)]
+    darkens = (np.diff(ramp) < 0.05 * ramp.max(initial=0)).all()  # A print or a tone curve can merge two steps.
+    return (misfit, colours) if darkens else None
 
 
 def _sampled(pixels: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -99,16 +105,17 @@ def _middle_mean(spots: np.ndarray) -> np.ndarray:
     return kept.mean(axis=1, dtype=float) * kept.any(axis=2).all(axis=1)[:, None]
 
 
-def _unexplained(shown: np.ndarray) -> np.ndarray:
-    """The share of the variance in (..., 24, 3) colours that no affine map of the chart's colours accounts for.
+def _residuals(shown: np.ndarray) -> np.ndarray:
+    """What no affine map of the chart's colours accounts for in (..., 24, 3) colours. 0 for unknown patches."""
+    terms = np.column_stack([COLOURS, np.ones(24)]) * shown.any(axis=-1, keepdims=True)
+    transposed = terms.swapaxes(-1, -2)
+    return shown - terms @ np.linalg.solve(transposed @ terms + 1e-9 * np.eye(4), transposed @ shown)
 
-    Up to four patches may be unknown.
-    """
+
+def _unexplained(shown: np.ndarray) -> np.ndarray:
+    """The residuals' share of the variance. Up to four patches may be unknown."""
     known = shown.any(axis=-1, keepdims=True)
     count = known.sum(axis=-2, keepdims=True)
-    terms = np.column_stack([COLOURS, np.ones(24)]) * known
-    transposed = terms.swapaxes(-1, -2)
-    fitted = terms @ np.linalg.solve(transposed @ terms + 1e-9 * np.eye(4), transposed @ shown)
     varying = (shown - shown.sum(axis=-2, keepdims=True) / count.clip(1)) * known
-    share = (((shown - fitted) ** 2).sum(axis=(-1, -2)) + 1e-6) / ((varying**2).sum(axis=(-1, -2)) + 1e-6)
+    share = ((_residuals(shown) ** 2).sum(axis=(-1, -2)) + 1e-6) / ((varying**2).sum(axis=(-1, -2)) + 1e-6)
     return np.where(count[..., 0, 0] >= 20, share, 1)
