@@ -102,7 +102,8 @@ def test_steps_that_were_undone_in_darktable_stay_undone(tmp_path):
     raw = grey_wall(tmp_path)
     (path := tmp_path / "wall.dng.xmp").write_text("""<x:xmpmeta xmlns:x="adobe:ns:meta/">
 <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
-<rdf:Description xmlns:darktable="http://darktable.sf.net/" darktable:history_end="1" darktable:auto_presets_applied="1">
+<rdf:Description xmlns:darktable="http://darktable.sf.net/"
+ darktable:history_end="1" darktable:auto_presets_applied="1">
 <darktable:masks_history><rdf:Seq><rdf:li darktable:mask_num="1"/></rdf:Seq></darktable:masks_history>
 <darktable:history><rdf:Seq>
 <rdf:li darktable:num="0" darktable:operation="exposure"/><rdf:li darktable:num="1" darktable:operation="retouch"/>
