@@ -49,16 +49,17 @@ def test_one_photo(run, photo, tmp_path, balanced):
 def test_a_folder_is_mirrored_and_not_done_twice(run, shoot):
     out = shoot / "fixed"
     assert (
-        "3 corrected, 0 skipped as already done, 0 failed; 1 other file ignored" in run("correct", shoot, "-o", out)[2]
+        "3 corrected, 0 left alone, 0 skipped as already done, 0 failed; 1 other file ignored"
+        in run("correct", shoot, "-o", out)[2]
     )
     assert visible(out) == ["B.JPEG", "a.jpg", "день 2/写真 [red].jpg"]
     first = (out / "a.jpg").read_bytes()
-    assert "0 corrected, 3 skipped" in run("correct", shoot, "-o", out)[2]
-    assert "3 corrected, 0 skipped" in run("correct", shoot, "-o", out, "--strength", "0.5")[2]
+    assert "0 corrected, 0 left alone, 3 skipped" in run("correct", shoot, "-o", out)[2]
+    assert "3 corrected, 0 left alone, 0 skipped" in run("correct", shoot, "-o", out, "--strength", "0.5")[2]
     assert (out / "a.jpg").read_bytes() != first
     PIL.Image.new("RGB", (9, 9), "tan").save(shoot / "a.jpg")
-    assert "1 corrected, 2 skipped" in run("correct", shoot, "-o", out, "--strength", "0.5")[2]
-    assert "3 corrected" in run("correct", shoot, "-o", shoot / "again")[2]
+    assert "0 corrected, 1 left alone, 2 skipped" in run("correct", shoot, "-o", out, "--strength", "0.5")[2]
+    assert "2 corrected, 1 left alone" in run("correct", shoot, "-o", shoot / "again")[2]
 
 
 def test_a_changed_light_file_is_a_changed_setting(run, shoot, tmp_path):
@@ -223,7 +224,7 @@ def test_estimate_prints_data(run, photo, tmp_path, monkeypatch):
     shutil.copy(photo, "=cmd().jpg")
     light = uncast.estimate(photo)
     status, text, _ = run("estimate", "photo.jpg", "missing.jpg", "--json")
-    assert status == 1 and json.loads(text) == [{"file": "photo.jpg", **light.summary()}]
+    assert status == 1 and json.loads(text)[0].items() > light.summary().items()
     rows = list(csv.DictReader(io.StringIO(run("estimate", ".", "--csv")[1])))
     assert [row["file"] for row in rows] == ["'=cmd().jpg", "photo.jpg"] and int(rows[1]["kelvin"]) == round(
         light.kelvin

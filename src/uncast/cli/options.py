@@ -1,73 +1,44 @@
-"""Options that several verbs share."""
+"""Options that several verbs share. Those of an `Edit` are built from its own declaration."""
 
-from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from dataclasses import dataclass, field, fields, make_dataclass
+from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from uncast.errors import UsageError
+from uncast.core import spec
+from uncast.core.edit import Edit
+from uncast.shoot import options
 
-if TYPE_CHECKING:
-    from uncast.shoot.settings import Settings
+
+def _edit_options() -> type:
+    """A dataclass with `Edit`'s fields, as they are typed on a command line."""
+    declared = []
+    for each in fields(Edit):
+        kind, alias, text, group = (each.metadata[key] for key in ("typed", "alias", "help", "group"))
+        parameter = Parameter(alias=alias, help=text, group=group, show_default=bool(each.default))
+        declared.append((each.name, Annotated[kind, parameter], field(default=each.default)))
+    return make_dataclass("EditOptions", declared, frozen=True)
 
 
-@Parameter(name="*", group="Finding the light")
-@dataclass(frozen=True)
-class Finding:
-    method: Annotated[str, Parameter(alias="-m")] = "auto"
-    """A name from `uncast list`, with any parameters (`grey-edge:p=3,sigma=9`), or a model file."""
-    local: bool = False
-    """Find a map of the light, for scenes with more than one."""
-    shared: bool = False
-    """Find one light for all the photos."""
-    region: str | None = None
-    """X,Y,WIDTH,HEIGHT of something grey, in pixels of the photo as it is shown."""
-    mask: Path | None = None
-    """A picture that is white where the photo may be used."""
-    p: float | None = None
-    """The Minkowski norm of a statistical method."""
-    sigma: float | None = None
-    """The smoothing of a statistical method."""
-    encoding: Literal["srgb", "linear", "raw"] | None = None
-    """What the values are, if the files do not say or are wrong."""
-    black: float | None = None
-    """The value of no light."""
-    white: float | None = None
-    """The value of full scale."""
+def edit_of(given: object) -> Edit:
+    return Edit(**vars(given)) if given else Edit()
 
-    def settings(self, **more: Any) -> Settings:
-        from uncast.shoot.settings import Settings
 
-        if self.local and self.shared:
-            raise UsageError("--shared finds one light, so it cannot go with --local")
-        region: Any = self.region and tuple(part.strip() for part in self.region.split(","))
-        if region is not None and (len(region) != 4 or not all(part.isdecimal() for part in region)):
-            raise UsageError(f"--region takes X,Y,WIDTH,HEIGHT in whole pixels, not {self.region!r}")
-        method = with_options(self.method, p=self.p, sigma=self.sigma)
-        region = region and tuple(map(int, region))
-        return Settings(
-            method, self.local or None, self.mask, region, self.encoding, self.black, self.white, **more
-        ).checked()
+EditOptions: Any = Annotated[_edit_options() | None, Parameter(name="*")]
+Together = Annotated[options.Together, Parameter(name="*", group="Photos together")]
+Writing = Annotated[options.Writing, Parameter(name="*", group="Writing")]
+Saving = Annotated[options.Saving, Parameter(name="*", group="Saving")]
+Reviewing = Annotated[options.Reviewing, Parameter(name="*", group="Reviewing")]
 
 
 @Parameter(name="*", group="Running")
 @dataclass(frozen=True)
-class Running:
+class Running(options.Running):
     jobs: Annotated[int | None, Parameter(alias="-j")] = None
     """How many files to work on at once. By default, one a core."""
-    cluster: str | None = None
-    """The address of a Dask scheduler whose workers see the same files."""
-
-    def reachable(self, path: Path) -> Path:
-        """The path as the workers must be told it."""
-        return path.absolute() if self.cluster else path
 
 
 def with_options(name: str, **options: object) -> str:
     """`name` with the options that are set added in the `name:key=value` syntax."""
-    from uncast.core import spec
-
-    base, earlier = spec.split(name)
-    merged = {**earlier, **{key: value for key, value in options.items() if value is not None}}
-    return f"{base}:{','.join(f'{key}={value}' for key, value in merged.items())}" if merged else base
+    given = {key: value for key, value in options.items() if value is not None}
+    return spec.joined(name, given) if given else name

@@ -2,19 +2,27 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+import unicodedata
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+from uncast.shoot.options import Progress
+from uncast.shoot.urls import redacted
 
 QUIET_SECONDS = 30
+_SPACE = "Zs"
+"""Unicode's category of spaces, which `isprintable` refuses but for the plain one."""
 
 
 def printable(text: str) -> str:
     """With control characters spelled out, so that a file's name cannot break a line or steer the terminal."""
-    return "".join(c if c.isprintable() or c.isspace() > (c < "\xa0") else ascii(c)[1:-1] for c in text)
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() or unicodedata.category(c) == _SPACE else ascii(c)[1:-1] for c in text)
 
 
 def say(message: str) -> None:
-    print(f"uncast: {printable(message)}", file=sys.stderr)
+    print(f"uncast: {printable(redacted(message))}", file=sys.stderr)
 
 
 def count(number: int, noun: str) -> str:
@@ -22,19 +30,28 @@ def count(number: int, noun: str) -> str:
 
 
 @contextmanager
-def progress(show: bool = True) -> Iterator[Callable[[str, int, int], None]]:
-    """A function to tell what is happening, how much is done and the total: a bar, or a line now and then in a log."""
-    if not (show and sys.stderr.isatty()):
-        last = time.monotonic()
+def progress() -> Iterator[Progress]:
+    """A function to tell what is happening, how much is done and the total: a bar, or a line now and then in a log.
 
-        def log(label: str, done: int, total: int) -> None:
-            nonlocal last
-            if time.monotonic() - last > QUIET_SECONDS:
-                say(f"{label}: {done} of {total}")
-                last = time.monotonic()
+    Work of a single step shows neither, and does not wait for the bar's library to load.
+    """
+    logged_at, bar = time.monotonic(), None
 
-        yield log
-        return
+    def report(label: str, done: int, total: int) -> None:
+        nonlocal logged_at, bar
+        if total > 1 and sys.stderr.isatty():
+            bar = bar or stack.enter_context(_bar())
+            bar(label, done, total)
+        elif time.monotonic() - logged_at > QUIET_SECONDS:
+            say(f"{label}: {done} of {total}")
+            logged_at = time.monotonic()
+
+    with ExitStack() as stack:
+        yield report
+
+
+@contextmanager
+def _bar() -> Iterator[Progress]:
     from rich import progress as bars
     from rich.console import Console
 
@@ -44,7 +61,7 @@ def progress(show: bool = True) -> Iterator[Callable[[str, int, int], None]]:
         *columns, bars.TimeRemainingColumn(), console=console, transient=True, redirect_stdout=sys.stdout.isatty()
     ) as bar:
         task = bar.add_task("", total=None)
-        yield lambda label, done, total: bar.update(task, description=label, completed=done, total=total)
+        yield lambda label, done, total: bar.update(task, description=printable(label), completed=done, total=total)
 
 
 def aligned(cells: Sequence[str], widths: Sequence[int], left: int = 1) -> str:

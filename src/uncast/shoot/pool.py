@@ -1,26 +1,39 @@
-"""The one loop that spreads work over threads or a Dask cluster."""
+"""The one loop that spreads work over threads, processes or a Dask cluster."""
 
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from itertools import islice
-from typing import Any, TypeVar
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import batched, islice
+from typing import Any
 
 from uncast.core.bands import cores, using_cores
-from uncast.errors import UncastError, UsageError, cause, naming, needs_extra
+from uncast.errors import UncastError, UsageError, cause
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+SMALL_PER_TASK = 16
+"""Small files travel together, since passing one to another process costs a good share of the work on it."""
+SMALL_PER_PROCESS = 150
+"""The fewest small files that repay the start of a process."""
+_WATCH_SECONDS = 0.25
 
 
-def _attempt(work: Callable[[Any], Any], item: object, share: int) -> object:
+class Cancelled(BaseException):
+    """Unwinds a task that is no longer wanted. Like Ctrl-C, it passes through handlers of errors."""
+
+
+def _attempt(work: Callable[[Any], Any], items: Sequence[object], share: int) -> list[object]:
+    results = []
     with using_cores(share):
-        try:
-            return work(item)
-        except UncastError as error:
-            return UncastError(str(error))  # Without its traceback, which holds the pixels.
+        for item in items:
+            try:
+                results.append(work(item))
+            except UncastError as error:
+                results.append(type(error)(str(error)))  # Without its traceback, which holds the pixels.
+            except Exception as error:
+                results.append(UncastError(f"{item}: {cause(error)}"))
+    return results
 
 
 class _Inline(Executor):
@@ -28,7 +41,10 @@ class _Inline(Executor):
 
     def submit(self, work: Callable[..., Any], /, *arguments: Any, **_: Any) -> Future[Any]:
         future: Future[Any] = Future()
-        future.set_result(work(*arguments))
+        try:
+            future.set_result(work(*arguments))
+        except Cancelled as stop:
+            future.set_exception(stop)
         return future
 
 
@@ -37,50 +53,104 @@ class Pool:
     executor: Executor
     window: int
     """The most tasks in flight."""
-    share: int
+    share: int = 1
     """The cores for each task."""
+    per_task: int = 1
+    """The items in each task."""
+    shares_memory: bool = True
+    """Whether tasks run in this process, so that they can be given callbacks."""
+    watch: Callable[[], None] = lambda: None
+    """Called while no task ends. It raises if none ever will."""
+    _cancelled: threading.Event = field(default_factory=threading.Event)
 
-    def map(
-        self, work: Callable[[Item], Result], items: Iterable[Item], ordered: bool = False
+    def cancel(self) -> None:
+        """From any thread: start no more tasks, and stop those that call `check`. `map` then ends."""
+        self._cancelled.set()
+
+    def check(self) -> None:
+        """For a long task to call often."""
+        if self._cancelled.is_set():
+            raise Cancelled
+
+    def map[Item, Result](
+        self,
+        work: Callable[[Item], Result],
+        items: Iterable[Item],
+        ordered: bool = False,
+        finished: Callable[[Item, Result], None] | None = None,
     ) -> Generator[tuple[Item, Result | UncastError]]:
-        """Each item with its result or its error."""
-        waiting = iter(items)
-        flying: deque[tuple[Item, Future[Any]]] = deque()
+        """Each item with its result or its error.
+
+        `finished` hears of each result on any thread, even of one that comes after the caller was interrupted.
+        """
+        waiting = batched(items, self.per_task, strict=False)
+        flying: dict[Future[Any], tuple[Item, ...]] = {}
         try:
             while True:
-                room = self.window - len(flying)
-                flying += (
-                    (item, self.executor.submit(_attempt, work, item, self.share)) for item in islice(waiting, room)
-                )
+                if self._cancelled.is_set():
+                    flying = {future: task for future, task in flying.items() if not future.cancel()}
+                else:
+                    for task in islice(waiting, self.window - len(flying)):
+                        future = self.executor.submit(_attempt, work, task, self.share)
+                        flying[future] = task
+                        if finished:
+                            future.add_done_callback(partial(_tell, finished, task))
                 if not flying:
                     return
-                done = wait(
-                    [future for _, future in islice(flying, 1 if ordered else None)], None, FIRST_COMPLETED
-                ).done
-                for item, future in [entry for entry in flying if entry[1] in done]:
-                    flying = deque(entry for entry in flying if entry[1] is not future)
-                    error = future.exception()
-                    yield item, UncastError(f"{item}: {cause(error)}") if error else future.result()
+                awaited = list(islice(flying, 1 if ordered else None))
+                done = wait(awaited, _WATCH_SECONDS, FIRST_COMPLETED).done
+                if not done:
+                    self.watch()
+                for future in [future for future in awaited if future in done]:
+                    yield from _results(flying.pop(future), future)
         finally:
-            for _, future in flying:
+            for future in flying:
                 future.cancel()
 
 
+def _results(task: Sequence[Any], future: Future[Any]) -> Iterable[tuple[Any, Any]]:
+    error = UncastError("the workers were lost") if future.cancelled() else future.exception()
+    if isinstance(error, Cancelled):
+        return []
+    if error:
+        return [(item, UncastError(f"{item}: {cause(error)}")) for item in task]
+    return zip(task, future.result(), strict=True)
+
+
+def _tell(finished: Callable[[Any, Any], None], task: Sequence[Any], future: Future[Any]) -> None:
+    for item, result in _results(task, future):
+        if not isinstance(result, UncastError):
+            finished(item, result)
+
+
 @contextmanager
-def open_pool(tasks: int, jobs: int | None = None, cluster: str | None = None) -> Iterator[Pool]:
-    """`jobs` local threads (by default one a core), or the workers of the Dask scheduler at `cluster`."""
+def open_pool(tasks: int, jobs: int | None = None, cluster: str | None = None, small: bool = False) -> Iterator[Pool]:
+    """`jobs` local workers (by default one a core), or those of the Dask scheduler at `cluster`.
+
+    `small` says that each task takes milliseconds. Threads would then wait on the interpreter's lock, so many such
+    tasks go to processes, which import the main module again.
+    """
     if jobs is not None and jobs < 1:
         raise UsageError(f"jobs must be at least 1, not {jobs}")
-    if cluster is None:
-        count = max(1, min(jobs or cores(), tasks))
+    count = max(1, min(jobs or cores(), tasks))
+    processes = min(count, tasks // SMALL_PER_PROCESS) if small else 0
+    if cluster is not None:
+        from uncast.shoot.cluster import connect
+
+        with connect(cluster) as (executor, threads, watch):
+            window = 2 * (jobs or threads)
+            per_task = min(SMALL_PER_TASK, 1 + tasks // (4 * window)) if small else 1
+            yield Pool(executor, window, per_task=per_task, shares_memory=False, watch=watch)
+    elif processes > 1:
+        from uncast.shoot.processes import start
+
+        with start(processes) as executor:
+            yield Pool(executor, 3 * processes, per_task=SMALL_PER_TASK, shares_memory=False)
+    else:
         with ThreadPoolExecutor(count) if count > 1 else _Inline() as executor:
-            yield Pool(executor, 2 * count if count > 1 else 1, cores() // count)
-        return
-    with needs_extra("cluster"):
-        from distributed import Client
-    with ExitStack() as stack:
-        with naming(cluster, "no Dask scheduler with a worker answers there"):
-            client = stack.enter_context(Client(cluster, timeout=10, set_as_default=False))
-            client.wait_for_workers(1, timeout=60)
-        threads = sum(client.nthreads().values())
-        yield Pool(client.get_executor(pure=False), 2 * (jobs or threads), 1)
+            pool = Pool(executor, 2 * count if count > 1 else 1, cores() // count)
+            try:
+                yield pool
+            finally:  # Leaving the executor waits for its threads, so they are told to stop first.
+                pool.cancel()
+                executor.shutdown(cancel_futures=True)

@@ -1,106 +1,114 @@
-"""Correct a set of files into a destination, safely and only once."""
+"""Correct a batch of files into a destination, safely and only once."""
 
-import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
+from uncast.core.edit import Edit
 from uncast.errors import UncastError
-from uncast.io import atomic, cache
-from uncast.shoot.ledger import Ledger
+from uncast.shoot import local
+from uncast.shoot.destination import Destination
+from uncast.shoot.fingerprint import Fingerprints
 from uncast.shoot.names import output_names
-from uncast.shoot.pool import Pool
-from uncast.shoot.settings import Settings
-from uncast.shoot.sources import LEDGER, Found
-from uncast.shoot.tasks import Job, correct_file
+from uncast.shoot.options import Editor, Progress, Running
+from uncast.shoot.places import Place, is_clip, locate
+from uncast.shoot.pool import SMALL_PER_TASK, Pool, open_pool
+from uncast.shoot.tasks import Done, Job, Status, correct_file
+
+SMALL_BYTES = 300_000
 
 
 @dataclass(frozen=True)
 class Outcome:
-    source: Path
-    output: Path
-    skipped: bool = False
-    """Whether the output was current already."""
+    source: str
+    output: str
+    """Both are fit to show: a URL's credentials are left out."""
+    status: Status
     error: UncastError | None = None
     left_out: tuple[str, ...] = ()
+    move: float | None = None
+    """In a dry run, how far the photo would move."""
 
 
-@dataclass(frozen=True)
-class Destination:
-    path: Path
-    is_folder: bool = True
-    kind: str = ""
-    """The format to convert a folder's photos to. By default each keeps its own, and RAW becomes TIFF."""
-    overwrite: bool = False
-    protected: tuple[Path, ...] = ()
-    """Inputs besides the sources, such as a reference photo, which must not be replaced either."""
-
-    def ledger(self) -> Ledger:
-        if self.is_folder:
-            return Ledger(self.path / LEDGER, self.path)
-        return Ledger(cache.folder("outputs") / f"{atomic.tag(self.path)}.jsonl", Path(self.path.resolve().anchor))
-
-
-def identity(path: str | Path) -> tuple[int, int] | None:
-    """Equal for two names of one file."""
-    try:
-        stat = Path(path).stat()
-    except OSError:
-        return None
-    return stat.st_dev, stat.st_ino
+def pool_for(sources: Collection[str], running: Running) -> AbstractContextManager[Pool]:
+    """Workers that suit these files, judged by a sample of their sizes."""
+    is_small = len(sources) > SMALL_PER_TASK and not any(map(is_clip, sources))
+    with suppress(UncastError):  # A file that cannot be reached is reported when its turn comes.
+        versions = (locate(source).version() for source in islice(sources, 0, None, 1 + len(sources) // 8))
+        is_small = is_small and all(version[0] < SMALL_BYTES for version in versions if version)
+    return open_pool(len(sources), running.jobs, running.cluster, is_small)
 
 
 def correct_all(
-    found: Found,
+    batch: Mapping[str, Edit],
+    places: Mapping[str, str],
     destination: Destination,
-    settings: Settings,
     pool: Pool,
-    progress: Callable[[str, int, int], None] | None = None,
+    progress: Progress | None = None,
+    ordered: bool = False,
 ) -> Iterator[Outcome]:
-    """An outcome for each file, as it is finished. `progress` hears of a video's frames."""
-    names = output_names(found.files, destination.kind)
-    inputs = {*map(identity, names), *map(identity, destination.protected)} - {None}
-    ledger, fingerprint = destination.ledger(), settings.fingerprint()
-    leftovers = lru_cache(64)(_leftovers)
+    """An outcome for each file of `batch`, as it is finished, until `pool` is cancelled.
 
-    def plan(source: Path, name: str) -> Job | Outcome:
-        output = destination.path / name if destination.is_folder else destination.path
-        if identity(output) in inputs:
-            return Outcome(source, output, error=UncastError(f"{source}: the output {output} is an input"))
-        state = ledger.state(source, output, fingerprint)
-        if state == "current" and not destination.overwrite:
-            return Outcome(source, output, skipped=True)
-        for leftover in leftovers(output.parent).pop(atomic.tag(output), ()):
-            leftover.unlink(missing_ok=True)
-        keep_format = destination.is_folder and not destination.kind and output.suffix == source.suffix
-        return Job(source, output, destination.overwrite or state == "stale", keep_format, progress)
-
-    settled: list[Outcome] = []
-
-    def jobs() -> Iterator[Job]:
-        for source, name in names.items():
-            if isinstance(planned := plan(Path(source), name), Job):
-                yield planned
-            else:
-                settled.append(planned)
-
-    for job, result in pool.map(partial(correct_file, settings), jobs()):
-        if isinstance(result, UncastError):
-            settled.append(Outcome(job.source, job.output, error=result))
+    `places` is `Found.files` of the whole shoot, which decides the outputs' names. `progress` hears of a clip's frames.
+    """
+    names = output_names(places, destination.kind)
+    inputs = {locate(address).identity() for address in (*places, *destination.protected)} - {None}
+    outputs: dict[str, Place] = {}
+    for source in batch:
+        output = destination.place_for(names[source])
+        if output.identity() in inputs:
+            error = UncastError(f"{locate(source)}: the output {output} is an input")
+            yield Outcome(str(locate(source)), str(output), "failed", error)
         else:
-            ledger.record(job.source, job.output, fingerprint)
-            settled.append(Outcome(job.source, job.output, left_out=tuple(result)))
-        yield from settled
-        settled.clear()
-    yield from settled
+            outputs[source] = output
+    if not destination.dry_run:
+        _clear_leftovers(outputs.values())
+    ledger, fingerprints = destination.ledger(), Fingerprints(destination.quality, destination.lock)
+    for_workers = replace(destination, protected=())
+
+    def on_frame(label: str, done: int, total: int) -> None:
+        pool.check()
+        if progress:
+            progress(label, done, total)
+
+    def job_for(address: str) -> Job:
+        source, output, edit = locate(address), outputs[address], batch[address]
+        name, origin, told = ledger.name_of(output), ledger.name_of(source), on_frame if pool.shares_memory else None
+        return Job(source, output, edit, for_workers, fingerprints.of(edit), name, origin, ledger.get(name), told)
+
+    def record(job: Job, done: Done) -> None:
+        if done.record and not destination.dry_run:
+            ledger.put(job.name, done.record)
+
+    try:
+        for job, done in pool.map(correct_file, map(job_for, outputs), ordered, record):
+            if isinstance(done, UncastError):
+                yield Outcome(str(job.source), str(job.output), "failed", done)
+            else:
+                yield Outcome(str(job.source), str(job.output), done.status, None, done.left_out, done.move)
+    finally:
+        ledger.save()
 
 
-def _leftovers(folder: Path) -> dict[str, list[Path]]:
-    """What killed runs left half-written in a folder, by the tag of the file that it was to become."""
-    found = defaultdict(list)
-    for name in os.listdir(folder) if folder.is_dir() else ():  # noqa: PTH208
-        if match := atomic.PARTIAL.fullmatch(name):
-            found[match[1]].append(folder / name)
-    return found
+def _clear_leftovers(outputs: Collection[Place]) -> None:
+    names = defaultdict(list)
+    for output in outputs:
+        if isinstance(output, local.Local):
+            names[output.address.removesuffix(output.name)].append(output.name)
+    for folder, in_folder in names.items():
+        local.clear_leftovers(Path(folder), in_folder)
+
+
+def write_sidecars(batch: Mapping[str, Edit], editor: Editor, pool: Pool) -> Iterator[Outcome]:
+    """Put each photo's balance where `editor` reads it. An outcome's `output` is the sidecar."""
+    from uncast.shoot.survey import Survey, survey_photo
+
+    tasks = (Survey(locate(source), edit, editor=editor) for source, edit in batch.items())
+    for task, seen in pool.map(survey_photo, tasks):
+        if isinstance(seen, UncastError):
+            yield Outcome(str(task), "", "failed", seen)
+        else:
+            yield Outcome(str(task), seen.sidecar, "changed")

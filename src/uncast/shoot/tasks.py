@@ -1,129 +1,134 @@
-"""What a worker does with one file."""
+"""What a worker does to correct one file."""
 
 import filecmp
 import shutil
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import Literal
 
 import numpy as np
 
 from uncast import api, io
-from uncast.api.sources import as_image
-from uncast.core.bands import cores
-from uncast.core.illuminant import Illuminant
-from uncast.core.image import Image, upright
+from uncast.core.edit import Edit
+from uncast.core.image import Image
 from uncast.errors import UncastError, naming, needs_extra
-from uncast.estimators.registry import Auto
-from uncast.io import atomic, lights
-from uncast.io.metadata import sidecar
-from uncast.io.registry import RAW_SUFFIXES, VIDEO_SUFFIXES, format_for
-from uncast.shoot.settings import Settings
+from uncast.io import atomic
+from uncast.io.registry import format_for
+from uncast.shoot import ledger
+from uncast.shoot.destination import Destination
+from uncast.shoot.opening import open_photo
+from uncast.shoot.options import Progress
+from uncast.shoot.places import Place, is_clip, suffix
+
+type Status = Literal["changed", "unchanged", "skipped", "failed"]
+"""`unchanged` is written with its colours as they were. `skipped` was current already."""
+
+
+class OutputExists(UncastError):
+    """A file that is not ours is in the way."""
 
 
 @dataclass(frozen=True)
 class Job:
-    source: Path
-    output: Path
-    may_replace: bool = False
-    """Whether a file that is already at `output` may be lost."""
-    keep_format: bool = False
-    """Whether to write the source's real format, whatever the name says."""
-    progress: Callable[[str, int, int], None] | None = None
-    """Told how far a video has come."""
+    source: Place
+    output: Place
+    edit: Edit
+    destination: Destination
+    settings: str = ""
+    """The fingerprint of the edit and the destination."""
+    name: str = ""
+    origin: str = ""
+    """What the ledger calls the output and the source."""
+    record: ledger.Record | str | None = None
+    progress: Progress | None = None
+    """Told how far a clip has come. It may raise to stop it."""
 
     def __str__(self) -> str:
         return str(self.source)
 
 
-def correct_file(settings: Settings, job: Job) -> list[str]:
-    """Write one output, and name what its format could not hold."""
+@dataclass(frozen=True)
+class Done:
+    status: Status
+    left_out: tuple[str, ...] = ()
+    record: ledger.Record | None = None
+    """What the ledger does not yet know."""
+    move: float | None = None
+
+
+def correct_file(job: Job) -> Done:
     with naming(job.source):
-        try:
-            if job.may_replace or not job.output.exists() or not job.output.stat().st_size:
-                return _write(settings, job, job.output)
-            trial = atomic.partial_path(job.output)
-            try:
-                left_out = _write(settings, job, trial)
-                if not filecmp.cmp(trial, job.output, shallow=False):
-                    raise UncastError(f"{job.output} exists and is not an earlier result for it; use --overwrite")
-                return left_out
-            finally:
-                trial.unlink(missing_ok=True)
-        except MemoryError:
-            raise UncastError("not enough memory; try fewer --jobs") from None
+        making = ledger.digest(job.source.version(), job.settings)
+        state = ledger.state_of(job.output, job.record, job.origin, making)
+        if state == "current" and not job.destination.overwrite:
+            assert isinstance(job.record, ledger.Record)
+            record = job.record.stamped(job.output)  # The stamp is new if the folder has been copied.
+            return Done("skipped", record=None if record == job.record else record)
+        is_foreign = state == "unknown" and not job.destination.overwrite
+        in_the_way = f"{job.output} exists and is not an earlier result for it; use --overwrite"
+        if job.destination.dry_run:
+            if is_foreign:
+                raise OutputExists(in_the_way)
+            return _foresee(job)
+        # A result whose record was lost is told from someone else's file by making it again.
+        with job.source.fetched() as source, job.output.trial() if is_foreign else job.output.writing() as path:
+            done = write(job, source, path)
+            record = ledger.Record(ledger.digest(job.origin), making, ledger.content_digest(path))
+            if is_foreign and not record.describes(job.output):
+                raise OutputExists(in_the_way)
+        return Done(done.status, done.left_out, record.stamped(job.output))
 
 
-def _write(settings: Settings, job: Job, path: Path) -> list[str]:
-    if job.source.suffix.lower() in VIDEO_SUFFIXES:
-        left_out = _write_video(settings, job, path)
-    else:
-        left_out = _write_photo(settings, job, path)
-    with suppress(OSError):  # A private photo gives a private result, where the file system has permissions.
-        path.chmod(path.stat().st_mode & (job.source.stat().st_mode | 0o700))
-    return left_out
+def write(job: Job, source: Path, path: Path) -> Done:
+    """Correct the local copy of the job's source into `path`, which stands for its output."""
+    try:
+        return _write_clip(job, source, path) if is_clip(job.source.address) else _write_photo(job, source, path)
+    except MemoryError:
+        raise UncastError("not enough memory; try fewer --jobs") from None
 
 
-def _write_photo(settings: Settings, job: Job, path: Path) -> list[str]:
-    with _loading_model(settings, job.source):
-        image = as_image(job.source, settings.encoding, settings.black, settings.white)
-    fixed = api.correct(image, settings.method, **settings.estimating, **settings.controls)
-    kind = (job.keep_format and fixed.metadata.format) or format_for(job.output)
-    if kind == image.metadata.format and settings.quality is None and _same(image, fixed):
-        with job.source.open("rb") as original, atomic.replacing(path) as file:
+def _write_photo(job: Job, source: Path, path: Path) -> Done:
+    image = open_photo(source, job.edit)
+    fixed = api.correct_image(image, job.edit)
+    destination, is_same = job.destination, _same(image, fixed)
+    # In a folder, a file whose name does not match its real format keeps both.
+    keeps_name = suffix(job.output.address) == suffix(job.source.address)
+    keeps_format = destination.is_folder and not destination.kind and keeps_name
+    kind = (keeps_format and fixed.metadata.format) or format_for(PurePath(job.output.name))
+    if is_same and kind == image.metadata.format and destination.quality is None:
+        with source.open("rb") as original, atomic.replacing(path, source) as file:
             shutil.copyfileobj(original, file)
-        return []
+        return Done("unchanged")
     del image  # Encoding needs memory of its own.
-    return io.save(fixed, path, kind, settings.quality)
-
-
-@contextmanager
-def _loading_model(settings: Settings, source: Path) -> Iterator[None]:
-    """Have a spare core load `auto` while a RAW file is decoded. A failure shows again when the model is used."""
-    with ThreadPoolExecutor(1) as thread:
-        if settings.method == "auto" and source.suffix.lower() in RAW_SUFFIXES and cores() > 1:
-            thread.submit(Auto(bool(settings.local)).model_for, "raw")
-        yield
+    left_out = io.save(fixed, path, kind, destination.quality, like=source)
+    return Done("unchanged" if is_same else "changed", tuple(left_out))
 
 
 def _same(before: Image, after: Image) -> bool:
     pairs = list(zip((before, *before.frames), (after, *after.frames), strict=True))
+    # A few rows are enough to tell most changed photos.
     return all(np.array_equal(a.pixels[::step], b.pixels[::step]) for step in (97, 1) for a, b in pairs)
 
 
-def _write_video(settings: Settings, job: Job, path: Path) -> list[str]:
-    from uncast.core.edit import Edit
-
+def _write_clip(job: Job, source: Path, path: Path) -> Done:
     with needs_extra("video"):
         from uncast.video.files import correct_video
-    edit = Edit.of(settings.method, **settings.estimating, **settings.controls)
-    options = {"lock": settings.lock, "quality": settings.quality, "progress": job.progress}
-    return correct_video(job.source, path, job.output.suffix, edit, **options)
+    destination, container = job.destination, suffix(job.output.address)
+    left_out = correct_video(
+        source, path, container, job.edit, lock=destination.lock, quality=destination.quality, progress=job.progress
+    )
+    return Done("unchanged" if filecmp.cmp(source, path, shallow=False) else "changed", tuple(left_out))
 
 
-@dataclass(frozen=True)
-class Survey:
-    source: Path
-    picture: Path | None = None
-    """Where to save the map of the light."""
-    write_sidecar: bool = False
+def _foresee(job: Job) -> Done:
+    """All the work on a photo but encoding it. A clip is not decoded, and is taken to change."""
+    from uncast.shoot import looks
 
-    def __str__(self) -> str:
-        return str(self.source)
-
-
-def estimate_file(settings: Settings, task: Survey) -> Illuminant:
-    with naming(task.source):
-        quick = settings.mask is None and settings.region is None
-        image = as_image(task.source, settings.encoding, settings.black, settings.white, quick)
-        light = api.estimate(image, settings.method, **settings.estimating)
-        if task.picture:
-            height, width = image.pixels.shape[:2]
-            scale = min(1, 1024 / max(height, width))
-            shown = lights.picture(light, max(1, round(height * scale)), max(1, round(width * scale)))
-            io.save(replace(shown, pixels=upright(shown.pixels, image.metadata.orientation)), task.picture)
-        if task.write_sidecar and image.metadata.format == "raw":
-            sidecar.write(task.source, light)
-        return light
+    if is_clip(job.source.address) and job.source.version():
+        return Done("changed")
+    with job.source.fetched() as source:
+        image = open_photo(source, job.edit)
+    light = api.find_light(image, job.edit)
+    is_same = _same(image, api.correct_image(image, job.edit, light))
+    move = looks.move(looks.look(image, light, compared=False), light, job.edit)
+    return Done("unchanged" if is_same else "changed", move=move)

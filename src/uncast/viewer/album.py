@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from uncast import api, io
+from uncast.core import edit as core_edit
 from uncast.core.illuminant import NEUTRAL, Illuminant
 from uncast.core.image import Image, Metadata, grey_as_rgb, upright
 from uncast.correction import formula
@@ -19,10 +20,9 @@ from uncast.io.formats import jpeg
 from uncast.io.metadata import thumbnails
 from uncast.io.registry import PHOTO_SUFFIXES
 from uncast.shoot import runner
-from uncast.shoot.names import output_names
 from uncast.shoot.pool import open_pool
 from uncast.shoot.settings import Settings
-from uncast.shoot.sources import Found, find
+from uncast.shoot.sources import find
 
 SCREEN, THUMBNAIL = 1600, 200
 
@@ -143,9 +143,9 @@ class Album:
         if edit.x >= 0 or edit.source not in (-1, photo):
             settings = settings.with_light(self.light(photo, edit))
         with self._lock, open_pool(1) as pool:
-            found = Found({source: output_names(self.places)[source]})
+            batch = {source: core_edit.Edit.of(settings.method, **settings.estimating, **settings.controls)}
             destination = runner.Destination(self.output, protected=tuple(map(Path, self.paths)))
-            (outcome,) = runner.correct_all(found, destination, settings, pool)
+            (outcome,) = runner.correct_all(batch, self.places, destination, pool)
         if outcome.error:
             raise outcome.error
         return outcome

@@ -1,0 +1,17 @@
+"""Settings for a process that runs nothing but uncast."""
+
+import atexit
+import gc
+import logging
+import os
+
+
+def tune_process() -> None:
+    # Starting makes many objects and little garbage. Searching them for cycles, above all on the way out, would take
+    # an eighth of the time for a small photo.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
+    # uncast runs its own threads. Those that NumPy starts for OpenBLAS would only spin beside them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # What these would log is raised as an error too.
+    logging.getLogger("tifffile").disabled = logging.getLogger("imagecodecs").disabled = True
