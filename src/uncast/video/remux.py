@@ -48,7 +48,7 @@ def muxer_options(clip: Clip, muxer: str) -> dict[str, str]:
     if muxer in ("mp4", "mov"):  # Of its two kinds of tags, one has any names and the other has cover art.
         has_cover = any(map(is_cover, clip.container.streams))
         return {"strict": "unofficial"} | ({} if has_cover else {"movflags": "use_metadata_tags"})
-    return {}
+    return {"fflags": "bitexact"}  # No random ids, so that a second run gives the same bytes.
 
 
 def add_copy(stream: Any, writer: Any) -> Any:
