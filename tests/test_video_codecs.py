@@ -4,8 +4,9 @@ import av
 import numpy as np
 import pytest
 from clips import corrected, decoded, made, other_packets, rgb, tool, write_clip
-from conftest import difference
+from conftest import WARM, difference
 
+import uncast
 from uncast.core.edit import Edit
 
 PAL, HD = {"size": "720x576", "seconds": 0.08}, {"size": "1920x1080", "seconds": 0.04}
@@ -52,10 +53,11 @@ def description(path):
 )
 def test_the_codec_and_its_layout_stay(tmp_path, name, options, shape):
     source, output = made(tmp_path / name, options, **shape), tmp_path / f"out-{name}"
-    assert corrected(source, output) == []
+    assert corrected(source, output, Edit(light=WARM)) == []
     assert description(output) == description(source)
-    changes = [difference(rgb(old), rgb(new)).mean() for old, new in zip(decoded(source), decoded(output), strict=True)]
-    assert 0 < min(changes) <= max(changes) < 3
+    old, new = (rgb(decoded(path)[-1]) for path in (source, output))
+    error = difference(new, uncast.correct(old, WARM, encoding="srgb", white=255)).mean()
+    assert error < 3 < difference(new, old).mean()
 
 
 @pytest.mark.parametrize(
@@ -70,7 +72,8 @@ def test_the_codec_and_its_layout_stay(tmp_path, name, options, shape):
 def test_lossless_stays_lossless(warm, tmp_path, codec, layout, options):
     for name, way in (("a.mkv", (codec, layout, options)), ("exact.mkv", ("ffv1", layout))):
         corrected(write_clip(tmp_path / name, [warm[:64, :64], warm[2:66, :64]], *way), tmp_path / f"out-{name}")
-    assert np.array_equal(*([rgb(f) for f in decoded(tmp_path / name)] for name in ("out-a.mkv", "out-exact.mkv")))
+    raw, exact = (tool("ffmpeg", "-i", tmp_path / f"out-{n}.mkv", "-f", "rawvideo", "-") for n in ("a", "exact"))
+    assert raw == exact
 
 
 def test_lossy_444_does_not_swell_into_lossless(tmp_path):

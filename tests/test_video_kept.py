@@ -19,8 +19,8 @@ EXPECTED_CHANGES = re.compile(
     "|".join(
         [
             r"System:|SourceFile|filename",
-            r"size$|Size$|[Bb]it_?[rR]ate|DataRate|BytesPerSec|Offset|SeekPosition|CRC",  # Of the bytes
-            r"has_b_frames|refs|level|profile|[aA]v[1c]C|hvcC|AVCConf|edts|Sample(Table|Sizes|s$|ToChunk)|CompositionTime",
+            r"size$|Size$|[Bb]it_?[rR]ate|DataRate|BytesPerSec|MediaData|Offset|SeekPosition|CRC",  # Of the bytes
+            r"has_b_frames|refs|level|profile|[aA]v[1c]C|hvcC|AVCConf|CodecPrivate|edts|Sample(Table|Sizes|s$|ToChunk)|CompositionTime",
             r"(?i:encoder|software|brand|minor_?version|vendor_?id)|MuxingApp|WritingApp|UID",  # Of the old writer
             r"chroma_location|0x15b0",  # Matroska's note of where VP9's chroma lies, which VP9 cannot state
         ]
@@ -40,7 +40,7 @@ def quickly(monkeypatch):
     """The encoders' fastest settings, for real clips."""
     from uncast.video import codecs
 
-    options, presets = codecs.options, {"libx264": "superfast", "libx265": "ultrafast", "libsvtav1": "12"}
+    options, presets = codecs.options, {"libx264": "ultrafast", "libx265": "ultrafast", "libsvtav1": "12"}
     monkeypatch.setattr(
         codecs,
         "options",

@@ -11,6 +11,8 @@ from uncast.video import hdr
 from uncast.video.reading import Clip
 
 QUALITY = 85
+ALPHA_BESIDE_FRAMES = ("matroska", "webm")
+"""The containers that can hold the alpha of VP8 and VP9."""
 
 _ENCODERS = {
     "h264": "libx264",
@@ -111,13 +113,18 @@ def options(encoder: str, sample: Sample, quality: int | None) -> dict[str, str]
     return {}
 
 
-def pixel_formats(encoder: str, layout: Any) -> list[Any]:
-    """The encoder's nearest to `layout`, and then one that any frame size fits."""
+def pixel_formats(encoder: str, layout: Any, muxer: str) -> list[Any]:
+    """The encoder's nearest to `layout`, and then one that any frame size fits. None if FFmpeg only decodes it."""
     if layout.has_palette:  # The corrected colours would not fit it.
         layout = av.VideoFormat("bgra")
-    offered = av.Codec(encoder, "w").video_formats
+    try:
+        offered = av.Codec(encoder, "w").video_formats
+    except av.codec.codec.UnknownCodecError:
+        return []
     if not offered:  # It takes any.
         return [layout]
+    if encoder.startswith("libvpx") and muxer not in ALPHA_BESIDE_FRAMES:
+        offered = [other for other in offered if not has_alpha(other)]
     whole = [other for other in offered if other.chroma_width(2) == other.chroma_height(2) == 2]
     return [av.codec.find_best_pix_fmt_of_list(some, layout, has_alpha(layout))[0] for some in (offered, whole) if some]
 

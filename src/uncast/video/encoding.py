@@ -18,7 +18,6 @@ from uncast.video.reading import Clip
 _FOR_TRANSPORT_STREAMS = {"libx264", "libx265", "mpeg2video"}
 """FFmpeg does not say what that muxer takes."""
 _PROGRESSIVE = 1
-_MPEG4_FINEST_CLOCK = Fraction(1, 60_000)
 
 
 @dataclass(frozen=True)
@@ -80,17 +79,16 @@ class Encoder:
 
     def _first_that_opens(self) -> tuple[str, Any]:
         """Only an encoder itself knows which sizes, rates and layouts it takes."""
-        is_transport = self._writer.format.name == "mpegts"
-        allowed = _FOR_TRANSPORT_STREAMS if is_transport else self._writer.supported_codecs
-        for name in codecs.candidates(self._target.sample):
-            with suppress(av.codec.codec.UnknownCodecError):
-                for layout in codecs.pixel_formats(name, self._target.sample.frame.format) if name in allowed else ():
-                    trial = av.CodecContext.create(name, "w")
-                    self._configure(trial, layout)
-                    with suppress(av.FFmpegError):
-                        trial.open()
-                        return name, layout
-        raise UncastError(f"its picture cannot be encoded for {self._writer.format.name}; choose another suffix")
+        sample, muxer = self._target.sample, self._writer.format.name
+        allowed = _FOR_TRANSPORT_STREAMS if muxer == "mpegts" else self._writer.supported_codecs
+        for name in [name for name in codecs.candidates(sample) if name in allowed]:
+            for layout in codecs.pixel_formats(name, sample.frame.format, muxer):
+                trial = av.CodecContext.create(name, "w")
+                self._configure(trial, layout)
+                with suppress(av.FFmpegError):
+                    trial.open()
+                    return name, layout
+        raise UncastError(f"its picture cannot be encoded for {muxer}; choose another suffix")
 
     def _inherit_side_data(self) -> None:
         """A bitstream filter is PyAV's one way to hand on a stream's projection, stereo layout, crop and HDR levels."""
@@ -106,9 +104,7 @@ class Encoder:
         context.options = codecs.options(context.name, sample, self._target.quality)
         context.width, context.height = self._target.size
         context.pix_fmt, context.framerate = layout.name, self._clip.rate
-        context.time_base = picture.time_base
-        if context.name == "mpeg4" and picture.time_base.denominator > 0xFFFF:
-            context.time_base = _MPEG4_FINEST_CLOCK
+        context.time_base = _clock(context.name, self._clip)
         context.thread_type, context.thread_count = "AUTO", 0 if cores() > 1 else 1
         context.flags |= av.codec.context.Flags.frame_duration
         if ratio := picture.sample_aspect_ratio or picture.codec_context.sample_aspect_ratio:
@@ -123,6 +119,15 @@ class Encoder:
             context.max_b_frames = 0
         if context.name == "libx265" and muxer in ("mp4", "mov"):
             context.codec_tag = "hvc1"  # Apple's players take no other.
+
+
+def _clock(encoder: str, clip: Clip) -> Any:
+    """The source's, unless the codec cannot count that finely."""
+    if encoder in ("mpeg1video", "mpeg2video"):
+        return 1 / clip.rate
+    if encoder == "mpeg4" and clip.picture.time_base.denominator > 0xFFFF:
+        return Fraction(1, 60_000)
+    return clip.picture.time_base
 
 
 def _losses(old: Any, new: Any) -> Iterator[str]:

@@ -23,7 +23,7 @@ _RED_AND_BLUE = {
 }
 """Their weights in luma, by the matrix's number in ITU-T H.273."""
 _FULL_RANGE = 2
-_PLANAR = re.compile(r"yuv[aj]?4(20|22|40|44)p(\d+le)?|gbra?p(\d+le)?")
+_PLANAR = re.compile(r"yuv[aj]?4[1-4][0-4]p(\d+le)?|gbra?p(\d+le)?")
 _TALLEST_SD = 576
 
 
@@ -59,12 +59,20 @@ class Picture:
         return self._frame
 
     def _planes(self) -> tuple[Any, ...]:
+        """The first three arguments of the loops."""
         frame = self._frame
-        luma, blue, red = (np.frombuffer(plane, self._dtype).reshape(plane.height, -1) for plane in frame.planes[:3])
-        rows = np.arange(frame.height)
-        if len(blue) < len(luma):  # In interlaced video, each field has chroma rows of its own.
-            rows = (rows // 4 * 2 + rows % 2).clip(max=len(blue) - 1) if frame.interlaced_frame else rows // 2
-        return luma, blue, red, rows, 1 if frame.planes[1].width == frame.width else 2
+        arrays = tuple(np.frombuffer(plane, self._dtype).reshape(plane.height, -1) for plane in frame.planes[:3])
+        across, down = 4 // frame.format.chroma_width(4), 4 // frame.format.chroma_height(4)
+        return arrays, _row_pairs(frame.height, down, frame.interlaced_frame), tuple(range(across))
+
+
+@lru_cache(8)
+def _row_pairs(height: int, down: int, is_interlaced: bool) -> np.ndarray:
+    """Each row with its row of chroma, in the order of those. Each field of a frame has chroma rows of its own."""
+    rows = np.arange(height)
+    chroma_rows = rows // (2 * down) * 2 + rows % 2 if is_interlaced else rows // down
+    pairs = np.column_stack([rows, chroma_rows.clip(max=(height - 1) // down)])
+    return pairs[pairs[:, 1].argsort(kind="stable")]
 
 
 def _rows(pixels: np.ndarray) -> np.ndarray:
@@ -77,7 +85,8 @@ def _planar(frame: Any) -> Any:
     if _PLANAR.fullmatch(layout.name):
         return frame
     alpha = "a" if has_alpha(layout) or layout.has_palette else ""
-    name = f"gbr{alpha}p" if layout.is_rgb or layout.has_palette else f"yuv{alpha}444p"
+    chroma = "444" if layout.chroma_width(2) == 2 else "422" if layout.chroma_height(2) == 2 else "420"
+    name = f"gbr{alpha}p" if layout.is_rgb or layout.has_palette else f"yuv{alpha}{chroma}p"
     return frame.reformat(format=name + ("16le" if layout.components[0].bits > 8 else ""))
 
 

@@ -38,6 +38,8 @@ class Clip:
         self.codec: str = self.picture.codec_context.codec.canonical_name
         self.rate = Fraction(str(self.picture.guessed_rate or self.picture.average_rate or 25))
         self.orientation = _orientation(self.picture)
+        tags = {name.lower(): value for name, value in self.picture.metadata.items()}
+        self.has_alpha_beside_frames = tags.get("alpha_mode") == "1" and self.codec in _ALPHA_DECODERS
         self.decoder = self._decoder()
         self._done = 0
         self._length = self.picture.frames or round((self.container.duration or 0) / av.time_base * self.rate)
@@ -98,8 +100,7 @@ class Clip:
 
     def _decoder(self) -> Any:
         decoder = self.picture.codec_context
-        tags = {name.lower(): value for name, value in self.picture.metadata.items()}
-        if tags.get("alpha_mode") == "1" and self.codec in _ALPHA_DECODERS:
+        if self.has_alpha_beside_frames:
             decoder = _twin(decoder, _ALPHA_DECODERS[self.codec])
         decoder.thread_type, decoder.thread_count = "AUTO", cores()
         return decoder

@@ -9,6 +9,7 @@ import av
 
 from uncast.errors import UncastError
 from uncast.video import movie
+from uncast.video.codecs import ALPHA_BESIDE_FRAMES
 from uncast.video.reading import Clip, is_cover
 
 MUXERS = {
@@ -17,10 +18,10 @@ MUXERS = {
 }
 _OF_THE_OLD_FILE = (
     *("major_brand", "minor_version", "compatible_brands", "encoder", "software", "vendor_id"),
-    *("duration", "bps", "number_of_", "_statistics_", "alpha_mode"),
+    *("duration", "bps", "number_of_", "_statistics_"),
 )
 """The starts of the tags that tell how the source was stored."""
-_OF_THE_CONTAINER = ("handler_name", "filename", "mimetype")
+_OF_THE_CONTAINER = ("handler_name", "filename", "mimetype", "alpha_mode")
 _BLU_RAY = {"h264", "hevc", "mpeg2video", "ac3", "eac3", "dts", "truehd", "pcm_bluray", "hdmv_pgs_subtitle"}
 _TRANSPORTED = _BLU_RAY | {"aac", "aac_latm", "mp2", "mp3", "opus", "dvb_subtitle"}
 _REBUILT_SIDE_DATA = {"cpb_properties", "dovi_conf", "palette", "audio_service_type"}
@@ -38,6 +39,8 @@ def can_copy(source: Path, suffix: str) -> bool:
         return True
     muxer = MUXERS[suffix.lower()]
     with Clip(source) as clip, av.open(io.BytesIO(), "w", muxer) as writer:
+        if clip.has_alpha_beside_frames and muxer not in ALPHA_BESIDE_FRAMES:
+            return False
         return "avi" not in (clip.kind, muxer) and add_copy(clip.picture, writer) is not None
 
 
@@ -84,8 +87,6 @@ def describe(clip: Clip, writer: Any, outputs: dict[int, Any]) -> list[str]:
         if stream.index in outputs:
             outputs[stream.index].metadata.update(_tags(stream))
             outputs[stream.index].disposition = stream.disposition
-            if clip.kind == writer.format.name == "mpegts":
-                outputs[stream.index].id = stream.id
         elif stream.index not in attached and "timecode" not in stream.metadata:  # That is made again from its tag.
             left_out.append(name_of(stream))
     return left_out

@@ -90,7 +90,7 @@ class Splice:
         starts, ends = _chunks(tables)
         order = starts.argsort()
         inside = sum(((span.body <= starts) & (ends <= span.end)).sum() for span in self._media())
-        return bool(inside == len(starts) and (ends[order][:-1] <= starts[order][1:]).all())
+        return bool(inside == len(starts) and (starts < ends).any() and (ends[order][:-1] <= starts[order][1:]).all())
 
     def _media(self) -> list[movie.Span]:
         return [span for span in self._spans if span.kind == b"mdat"]
@@ -147,7 +147,7 @@ def _chunks(tables: Box) -> tuple[np.ndarray, np.ndarray]:
 def _adopt(old: Box, new: Box) -> None:
     """Give the old track the new one's samples and timing. It keeps its identity, and all that describes it."""
     descriptions = new.at(_TABLES + "/stsd")
-    old_entry, new_entry = (movie.boxes(track.at(_TABLES + "/stsd").body[8:])[0] for track in (old, new))
+    old_entry, new_entry = _sample_entry(old), _sample_entry(new)
     is_resized = old_entry.body[_FRAME_SIZE] != new_entry.body[_FRAME_SIZE]
     descriptions.body = descriptions.body[:8] + bytes(_merged(old_entry, new_entry, is_resized))
     old.at(_TABLES).children = new.at(_TABLES).children
@@ -162,6 +162,13 @@ def _adopt(old: Box, new: Box) -> None:
     duration = int.from_bytes(new_header.body[new_header.after_times() + 4 : -4])
     width = len(old_header.body[start:-4])
     old_header.body = old_header.body[:start] + min(duration, 256**width - 1).to_bytes(width) + old_header.body[-4:]
+
+
+def _sample_entry(track: Box) -> Box:
+    entries = movie.boxes(track.at(_TABLES + "/stsd").body[8:])
+    if not entries:
+        raise UncastError("its index does not describe the picture")
+    return entries[0]
 
 
 def _merged(old: Box, new: Box, is_resized: bool) -> Box:
