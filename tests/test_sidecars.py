@@ -18,7 +18,7 @@ from uncast.colour import temperature
 from uncast.io.formats.raw.dng import Code
 from uncast.io.metadata import sidecar
 
-SHAPE = 128, 192
+SHAPE = 256, 256  # RawTherapee refuses much smaller RAW files.
 TWO_MATRICES = {
     Code.COLOR_MATRIX_1: ratios(TUNGSTEN_MATRIX),
     Code.CALIBRATION_ILLUMINANT_1: ("H", 1, 17),

@@ -13,17 +13,18 @@ _GROUP = "[White Balance]"
 _LOCI = (
     (
         np.arange(1500, 4001),
-        (2.15183, -5.59849, 5.30688, -0.96429, 1.00637),
-        (8.92571, -23.35212, 24.2603, -12.07693, 2.47471),
+        (2.13389, -5.5872, 5.33537, -0.99263, 1.02413),
+        (8.84733, -23.28077, 24.37473, -12.2589, 2.54504),
     ),
     (
         np.geomspace(4001, 25000, 4000).round(),
-        (-27.45496, 18.32941, -1.24283, -0.25813, 0.9659),
-        (-174.66346, 134.39395, -24.3673, -5.7439, 2.14146),
+        (-25.43394, 17.36141, -1.23736, -0.24539, 0.97926),
+        (-175.96048, 136.18644, -24.97807, -5.79885, 2.20103),
     ),
 )
-"""RawTherapee's whites are a black body and then CIE daylight, as the 10° observer sees them. For each: the
-temperatures, and X / Y and Z / Y as polynomials in 1000 / kelvin, fitted to the CIE's tables."""
+"""RawTherapee's whites are a black body and then CIE daylight, as its own table of the 10° observer sees them,
+which is a few percent from the CIE's. For each: the temperatures, and X / Y and Z / Y as polynomials in 1000 / kelvin.
+"""
 
 type Settings = tuple[dict[str, object], bool]
 """The group's keys, and whether the photo is a RAW."""
