@@ -58,6 +58,7 @@ def _stated_light(dng: Dng, camera: Camera) -> np.ndarray | None:
 
 def embedded_preview(raw: Any, first: Directory, orientation: int, side: int = 4 * matching.CELLS) -> Image | None:
     """The camera's own picture, upright, and decoded at no more than a few times `side` where it is a JPEG."""
+    picture: PIL.Image.Image
     try:
         thumbnail = raw.extract_thumb()
         if thumbnail.format == rawpy.ThumbFormat.JPEG:

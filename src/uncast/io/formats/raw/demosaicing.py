@@ -53,7 +53,7 @@ def demosaiced(raw: Any, dng: Dng | None, black: int, white: int, light: np.ndar
 
 def _normalise(raw: Any, white: int) -> None:
     """Stretch the samples from black and white to the whole 16 bits, in place."""
-    samples, blacks = raw.raw_image, np.float32(raw.black_level_per_channel)
+    samples, blacks = raw.raw_image, np.array(raw.black_level_per_channel, np.float32)
     colours = raw.raw_colors if samples.ndim == 2 else None
 
     def work(rows: slice) -> None:

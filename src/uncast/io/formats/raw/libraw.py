@@ -12,6 +12,7 @@ from typing import Any
 
 import rawpy
 
+from uncast.core.bands import cores, using_cores
 from uncast.errors import UncastError
 from uncast.io.limits import check_size
 
@@ -23,8 +24,8 @@ def with_unpacked[Result](data: bytes, work: Callable[[Any], Result]) -> Result:
     belonged to the caller, a forked child would wait for them for ever.
     """
 
-    def run() -> Result:
-        with rawpy.RawPy() as raw:
+    def run(count: int) -> Result:
+        with using_cores(count), rawpy.RawPy() as raw:
             with _C_STDERR.muted():
                 raw.open_buffer(io.BytesIO(data))
                 check_size(raw.sizes.raw_width, raw.sizes.raw_height)
@@ -33,7 +34,7 @@ def with_unpacked[Result](data: bytes, work: Callable[[Any], Result]) -> Result:
 
     try:
         with ThreadPoolExecutor(1) as pool:
-            return pool.submit(run).result()
+            return pool.submit(run, cores()).result()
     except rawpy.LibRawError as error:
         reason = error.args[0].decode() if error.args and isinstance(error.args[0], bytes) else error
         raise UncastError(f"LibRaw cannot decode this RAW file ({reason})") from error

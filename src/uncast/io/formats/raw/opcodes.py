@@ -96,7 +96,7 @@ def _vignette(parameters: bytes, samples: np.ndarray) -> None:
 
     def brightened(values: np.ndarray, band: slice) -> np.ndarray:
         squared_radius = down[band, None] ** 2 + across**2
-        return values * np.polyval(np.float32([*reversed(terms), 1]), squared_radius)[..., None]
+        return values * np.polyval(np.array([*reversed(terms), 1], np.float32), squared_radius)[..., None]
 
     _change(samples, brightened)
 
