@@ -53,6 +53,8 @@ class ColourSpace:
     """The most light that the values hold, where diffuse white is 1. It is above 1 for PQ, HLG and some floats."""
     camera: Camera | None = None
     """For a camera RAW: its colours under each light, and how it is rendered."""
+    as_shot: np.ndarray | None = None
+    """For a sensor: the light that its camera recorded."""
 
     @classmethod
     def of(
@@ -77,14 +79,18 @@ class ColourSpace:
         """(3,): what each linear channel adds to luminance."""
         return LUMINANCE if self.to_srgb is None else LUMINANCE @ self.to_srgb
 
+    @property
+    def no_cast(self) -> np.ndarray:
+        """(3,): the light that counts as none. For a sensor that is its camera's own or else daylight, if known."""
+        if self.as_shot is not None and self.is_sensor:
+            return self.as_shot
+        if self.to_srgb is not None and self.is_sensor:
+            return np.linalg.solve(self.to_srgb, np.ones(3))
+        return np.ones(3)
+
     def _contents(self) -> tuple[object, ...]:
-        return (
-            self.encoding,
-            self.curve,
-            None if self.to_srgb is None else tuple(self.to_srgb.flat),
-            self.peak,
-            self.camera,
-        )
+        arrays = (None if array is None else tuple(np.ravel(array)) for array in (self.to_srgb, self.as_shot))
+        return self.encoding, self.curve, self.peak, self.camera, *arrays
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, ColourSpace) and self._contents() == other._contents()

@@ -1,6 +1,5 @@
 """Work through a large image a few rows at a time, on every core that is not in use already."""
 
-import math
 import os
 import threading
 from collections import deque
@@ -8,11 +7,12 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-import numpy as np
-
 BAND_PIXELS = 120_000
-"""Few enough to stay near the cache and under the size at which OpenCV starts threads of its own, but enough that our
-threads seldom wait for each other between calls."""
+"""Few enough to stay near the cache, but enough that threads seldom wait for each other between calls."""
+PIXELS_A_THREAD = 500_000
+"""The least work for which starting a thread pays."""
+MOST_THREADS = 8
+"""More would only wait for memory."""
 
 _thread = threading.local()
 
@@ -33,22 +33,15 @@ def using_cores(count: int) -> Iterator[None]:
         _thread.cores = before
 
 
-class Scratch(threading.local):
-    """Working arrays that each thread reuses from band to band. Fresh ones would cost more than the work on them."""
-
-    def __call__(self, name: str, shape: tuple[int, ...], dtype: type) -> np.ndarray:
-        size = math.prod(shape)
-        kept = vars(self).get(name)
-        if kept is None or kept.size < size or kept.dtype != dtype:
-            kept = vars(self)[name] = np.empty(size, dtype)
-        return kept[:size].reshape(shape)
-
-
 def for_bands(work: Callable[[slice], object], height: int, width: int, pixels: int = BAND_PIXELS) -> None:
     """Call `work` with slices of rows that together cover the image."""
     step = max(1, pixels // width)
     bands = deque(slice(top, min(top + step, height)) for top in range(0, height, step))
-    count = max(1, min(cores(), height * width >> 19, len(bands), 8))
+    count = min(cores(), height * width // PIXELS_A_THREAD, len(bands), MOST_THREADS)
+    if count <= 1:
+        for rows in bands:
+            work(rows)
+        return
 
     def drain(index: int) -> None:
         """From both ends, so that threads keep to their own pages and none waits for a slower one."""
@@ -60,7 +53,7 @@ def for_bands(work: Callable[[slice], object], height: int, width: int, pixels: 
             work(rows)
 
     # A new pool each time: one that was kept would hang in a forked child.
-    with ThreadPoolExecutor(max(1, count - 1)) as pool:
+    with ThreadPoolExecutor(count - 1) as pool:
         others = pool.map(drain, range(1, count))
         try:
             drain(0)

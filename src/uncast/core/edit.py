@@ -24,7 +24,7 @@ type Region = tuple[int, int, int, int]
 
 FINDING, GIVING, CONTROLS, READING = "Finding the light", "Giving the light", "Controls", "Reading the values"
 _OTHER_PARAMETERS = ("order", "percent", "threshold")
-_RANGES = {"strength": (0, 2), "warmth": (-130, 130), "kelvin": (1500, 50_000), "tint": (-150, 150)}
+RANGES = {"strength": (0, 2), "warmth": (-130, 130), "kelvin": (1500, 50_000), "tint": (-150, 150)}
 
 
 def option(group: str, typed: Any, default: Any, help: str, alias: str | None = None) -> Any:
@@ -129,7 +129,7 @@ class Edit:
             is_number = each.metadata["typed"] in (float, float | None)
             if is_number and value is not each.default and not isinstance(value, Real):
                 raise UsageError(f"{each.name} must be a number, not {value!r}")
-        for name, (least, most) in _RANGES.items():
+        for name, (least, most) in RANGES.items():
             value = getattr(self, name)
             if value is not None and not least <= value <= most:
                 raise UsageError(f"{name} must be from {least} to {most}, not {value:g}")

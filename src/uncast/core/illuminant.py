@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from uncast.colour import temperature
 from uncast.colour.encoding import Encoding
 from uncast.colour.spaces import IDENTITY, ColourSpace
-from uncast.core import resampling
+from uncast.core import resampling, spec
 from uncast.errors import UncastError
 
 FAINTEST = 1e-3
@@ -48,6 +48,8 @@ class Illuminant:
     """(n, 3) in linear sRGB: things known to be grey, such as a chart's ramp, which must all come out neutral."""
 
     def __post_init__(self) -> None:
+        if self.encoding not in (None, *get_args(Encoding)):
+            raise UncastError(str(spec.unknown("encoding", str(self.encoding), get_args(Encoding))))
         grid = np.asarray(self.map)
         grid = grid.reshape(1, 1, 3) if grid.shape == (3,) else grid
         if grid.ndim != 3 or grid.shape[2] != 3 or not grid.size or grid.dtype.kind not in "uif":
@@ -71,8 +73,15 @@ class Illuminant:
         return self.map.size == 3
 
     @property
+    def is_neutral(self) -> bool:
+        """Whether removing it does nothing."""
+        return bool(np.ptp(self.map) < 1e-6)
+
+    @property
     def rgb(self) -> np.ndarray:
         """(3,), unit length: the light, or the weighted mean of a map."""
+        if self.is_global:
+            return self.map[0, 0].astype(np.float64)
         cells = self.map.reshape(-1, 3).astype(np.float64)
         return unit((np.ones(len(cells)) if self.weights is None else self.weights.ravel()) @ cells)
 
@@ -177,6 +186,12 @@ def mean(lights: Sequence[Illuminant], weights: Sequence[float] | np.ndarray | N
         confidence_map=None,
         greys=lights[shares.argmax()].greys,
     )
+
+
+def distance(first: Illuminant, second: Illuminant) -> float:
+    """About how many degrees apart two whole lights are, leaving aside how maps vary over the frame."""
+    chord = np.linalg.norm(first.rgb - second.in_space(first.to_srgb).rgb)
+    return float(np.degrees(2 * np.arcsin(chord / 2)))
 
 
 def blend(first: Illuminant, second: Illuminant, share: float) -> Illuminant:

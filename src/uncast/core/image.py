@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from uncast.colour.camera import Camera
+from uncast.colour.camera import Calibration, Camera, as_rows
 from uncast.colour.curves import LINEAR, Curve
 from uncast.colour.encoding import Encoding
 from uncast.colour.spaces import ColourSpace
@@ -14,10 +14,6 @@ from uncast.core.spec import unknown
 from uncast.errors import UncastError, UsageError
 
 TABLE_TYPES = (np.dtype(np.uint8), np.dtype(np.uint16))
-
-
-def clip(values: np.ndarray) -> np.ndarray:
-    return np.clip(values, 0, 1, out=values)
 
 
 @dataclass(frozen=True)
@@ -52,6 +48,12 @@ class Metadata:
     timing: Timing | None = None
     is_separate: bool = False
     """Whether a page is a picture in its own right, rather than another view or moment of the one before."""
+    dpi: tuple[float, float] | None = None
+    """Pixels per inch, across and down."""
+    light_levels: tuple[float, float] | None = None
+    """MaxCLL and MaxFALL, in cd/m²."""
+    mastering: bytes = b""
+    """The display that HDR was graded on (SMPTE ST 2086), as in HEIF's mdcv box."""
 
 
 @dataclass(frozen=True)
@@ -127,10 +129,17 @@ class Image:
     """The file's further pages or frames."""
     camera: Camera | None = field(default=None, repr=False)
     """For a camera RAW: its colours under each light, and how it is rendered."""
+    one_channel: bool = field(default=False, repr=False)
+    """Whether the source is greyscale. `pixels` given as (H, W) set this, and are shown three times."""
 
     def __post_init__(self) -> None:
         if self.encoding not in get_args(Encoding):
             raise unknown("encoding", str(self.encoding), get_args(Encoding))
+        if self.pixels.ndim == 2:
+            object.__setattr__(self, "pixels", grey_as_rgb(self.pixels))
+            object.__setattr__(self, "one_channel", True)
+        if self.pixels.ndim == 3 and self.pixels.strides[2] == 0:  # TEMPORARY
+            object.__setattr__(self, "one_channel", True)
         if self.pixels.ndim != 3 or self.pixels.shape[2] != 3 or not self.pixels.size:
             raise UncastError(f"expected pixels of shape (height, width, 3), not {self.pixels.shape}")
         if self.pixels.dtype.kind not in "uif":
@@ -150,9 +159,13 @@ class Image:
     @cached_property
     def space(self) -> ColourSpace:
         space = ColourSpace.of(self.encoding, self.curve, self.matrix)
-        if self.encoding == "linear" and self.pixels.dtype.kind == "f" and self.white is None:
+        is_linear_float = self.encoding == "linear" and space.curve == LINEAR and self.pixels.dtype.kind == "f"
+        if is_linear_float and self.white is None:
             return replace(space, peak=max(1.0, (_brightest(self.pixels) - self.black) / (1 - self.black)))
-        return replace(space, camera=self.camera)
+        camera = self.camera
+        if camera is None and self.metadata.format == "raw":  # TEMPORARY
+            camera = Camera(() if self.matrix is None else (Calibration(6504, as_rows(np.linalg.inv(self.matrix))),))
+        return replace(space, camera=camera, as_shot=self.as_shot)
 
     @property
     def levels(self) -> Levels:
@@ -164,10 +177,14 @@ class Image:
         """`matrix`, with its default filled in. None for a sensor whose colours are unknown."""
         return self.space.to_srgb
 
-    @property
+    @cached_property
     def is_grey(self) -> bool:
-        """Whether this is one channel, shown three times by `grey_as_rgb`."""
-        return self.pixels.strides[2] == 0
+        """Whether the source had one channel, and nothing has given it colour since."""
+        if not self.one_channel:
+            return False
+        red, green, blue = np.moveaxis(self.pixels, 2, 0)
+        is_view = self.pixels.strides[2] == 0  # A shortcut: the three are then the same memory.
+        return is_view or (np.array_equal(red, green, equal_nan=True) and np.array_equal(red, blue, equal_nan=True))
 
 
 def _brightest(pixels: np.ndarray) -> float:
@@ -188,7 +205,9 @@ def split_channels(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
     if samples.ndim != 3 or not 1 <= samples.shape[2] <= 4:
         raise UncastError(f"expected pixels of shape (height, width, 3), not {samples.shape}")
     count = samples.shape[2]
-    return samples[..., :3] if count > 2 else grey_as_rgb(samples[..., 0]), None if count % 2 else samples[..., -1]
+    colour = samples[..., :3] if count >= 3 else grey_as_rgb(samples[..., 0])
+    alpha = samples[..., -1] if count in (2, 4) else None
+    return colour, alpha
 
 
 def join_channels(image: Image) -> np.ndarray:
@@ -199,8 +218,13 @@ def join_channels(image: Image) -> np.ndarray:
 
 def upright(array: np.ndarray, orientation: int) -> np.ndarray:
     """A view of stored pixels as they are shown."""
-    array = array.swapaxes(0, 1) if orientation > 4 else array
-    return array[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
+    if orientation in (5, 6, 7, 8):
+        array = array.swapaxes(0, 1)
+    if orientation in (3, 4, 7, 8):
+        array = array[::-1]
+    if orientation in (2, 3, 6, 7):
+        array = array[:, ::-1]
+    return array
 
 
 def as_stored(array: np.ndarray, orientation: int) -> np.ndarray:

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
 from uncast.colour.curves import LINEAR
-from uncast.colour.spaces import ColourSpace, Encoding
-from uncast.core.image import Image, clip
+from uncast.colour.encoding import Encoding
+from uncast.colour.spaces import ColourSpace
+from uncast.colour.tone_mapping import tone_mapped
+from uncast.core import resampling
+from uncast.core.image import Image
 from uncast.errors import UncastError
 
 SIZE = 512
@@ -27,43 +29,62 @@ class Preview:
     @property
     def space(self) -> ColourSpace:
         """Of `pixels`, which are linear whatever the source's encoding."""
-        return ColourSpace(self.encoding, LINEAR, self.to_srgb)
+        return ColourSpace(self.encoding, LINEAR, self.to_srgb, as_shot=self.as_shot)
 
     @classmethod
     def of(cls, image: Image, size: int = SIZE, mask: np.ndarray | None = None) -> Preview:
-        """Sample an even grid with at most `size` pixels a side, so the cost does not grow with the image."""
+        """Sample an even grid with at most `size` pixels a side, so the cost does not grow with the image.
+
+        An HDR picture is tone-mapped, and linear floats that go above 1 are scaled by their peak.
+        """
         height, width = image.pixels.shape[:2]
         if mask is not None and mask.shape != (height, width):
             raise UncastError(f"the mask has shape {mask.shape}, but the image has {(height, width)}")
         scale = size / max(height, width)
         rows, columns = (_grid(side, max(2 * round(side * scale / 2), size // 2, 2)) for side in (height, width))
 
-        def sampled(array: np.ndarray) -> np.ndarray:
-            return array[rows].take(columns, axis=1)
-
-        codes = sampled(image.pixels)
-        pixels = image.levels.decode(codes)
-        red, green, blue = cv2.split(pixels)
+        codes = _sampled(image.pixels, rows, columns)
+        pixels = _within_range(image.levels.decode(codes), image.space)
+        red, green, blue = np.moveaxis(pixels, 2, 0).copy()
         brightest = np.maximum(np.maximum(red, green), blue)
         seen = np.minimum(np.minimum(red, green), blue) < CLIPPED
-        if codes.dtype.kind == "f":
+        if codes.dtype.kind == "f" and not np.isfinite(codes).all():
             seen &= np.isfinite(codes).all(axis=2)
         for plane in (mask, image.alpha):
             if plane is not None:
-                seen &= sampled(plane) > 0
+                seen &= _sampled(plane, rows, columns) > 0
         valid = seen & (brightest > 0) & (brightest < CLIPPED)
-        return cls(_only(pixels, seen), valid, image.encoding, image.to_srgb, image.as_shot)
+        return cls(_cleared(pixels, seen), valid, image.encoding, image.to_srgb, image.as_shot)
 
     def valid_pixels(self) -> np.ndarray:
         """`pixels`, with 0 wherever `mask` is false."""
-        return _only(self.pixels, self.mask)
+        return _cleared(self.pixels.copy(), self.mask)
 
     def crop(self, rows: slice, columns: slice) -> Preview:
         return replace(self, pixels=self.pixels[rows, columns], mask=self.mask[rows, columns])
 
 
-def _only(pixels: np.ndarray, keep: np.ndarray) -> np.ndarray:
-    return cv2.copyTo(pixels, keep.view(np.uint8))
+def _sampled(array: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    if array.shape[:2] == (len(rows), len(columns)):
+        return np.ascontiguousarray(array)
+    if array.flags.c_contiguous:
+        return array.reshape(-1, *array.shape[2:]).take(rows[:, None] * array.shape[1] + columns, axis=0)
+    if array.ndim == 2:
+        return array[rows[:, None], columns]
+    # Indexing is slow to copy three values at a time, so it gets a channel at a time.
+    return np.stack([_sampled(array[..., channel], rows, columns) for channel in range(3)], axis=-1)
+
+
+def _within_range(linear: np.ndarray, space: ColourSpace) -> np.ndarray:
+    if space.is_hdr and space.curve == LINEAR:
+        return linear * np.float32(0.95 / space.peak)  # The peak is not a clipped value, so it stays below one.
+    return tone_mapped(linear, space)
+
+
+def _cleared(pixels: np.ndarray, keep: np.ndarray) -> np.ndarray:
+    """Contiguous `pixels`, set to 0 in place outside `keep`."""
+    pixels.reshape(-1, 3)[np.flatnonzero(~keep)] = 0
+    return pixels
 
 
 def _grid(length: int, count: int) -> np.ndarray:
@@ -74,26 +95,21 @@ def _grid(length: int, count: int) -> np.ndarray:
     return np.concatenate([half, length - 1 - half[::-1]])
 
 
+def _coverage(pixels: np.ndarray) -> np.ndarray:
+    return pixels[..., 0] + pixels[..., 1] + pixels[..., 2] > 0
+
+
 def with_coverage(pixels: np.ndarray) -> np.ndarray:
     """Add a fourth channel that is 0 at holes (all-zero pixels) and 1 elsewhere, ready for resampling."""
-    red, green, blue = cv2.split(pixels)
-    return cv2.merge([red, green, blue, (red + green + blue > 0).astype(np.float32)])
-
-
-def without_coverage(resampled: np.ndarray) -> np.ndarray:
-    """The inverse of `with_coverage`: holes do not darken their neighbours, and what is mostly hole stays one."""
-    coverage = resampled[..., 3]
-    scale = (coverage > 0.25) / np.maximum(coverage, 0.25)
-    return clip(cv2.cvtColor(resampled, cv2.COLOR_RGBA2RGB) * cv2.merge([scale] * 3))
+    return np.dstack([pixels, _coverage(pixels)])
 
 
 def resized(pixels: np.ndarray, height: int, width: int) -> np.ndarray:
-    """Linear pixels at another size, averaged around their holes."""
+    """Linear pixels at another size. Holes do not darken their neighbours, and what is mostly hole stays one."""
     if pixels.shape[:2] == (height, width):
         return pixels
-    planes = with_coverage(pixels)
-    # One axis at a time where only one shrinks: OpenCV averages areas only if neither grows.
-    planes = cv2.resize(
-        planes, (min(width, planes.shape[1]), min(height, planes.shape[0])), interpolation=cv2.INTER_AREA
-    )
-    return without_coverage(cv2.resize(planes, (width, height), interpolation=cv2.INTER_LINEAR))
+    covered, averages = _coverage(pixels), resampling.resize(pixels, height, width)
+    if not covered.all():
+        share = resampling.resize(covered, height, width)
+        averages *= ((share > 0.25) / np.maximum(share, 0.25))[..., None]
+    return averages.clip(0, 1, out=averages)

@@ -30,6 +30,11 @@ def resize(array: np.ndarray, height: int, width: int) -> np.ndarray:
     return _separable(array, _blocks(_area_taps, len(array), height), _blocks(_area_taps, array.shape[1], width))
 
 
+def widened(array: np.ndarray, width: int) -> np.ndarray:
+    """(H, C, width): an (H, W, C) array interpolated along its rows, with each row's channels apart."""
+    return _filtered(array.swapaxes(0, 1), _blocks(bilinear_taps, array.shape[1], width))
+
+
 def gaussian(array: np.ndarray, sigma: float, radius: int | None = None) -> np.ndarray:
     """Blurred with a kernel that reaches `radius` pixels each way: by default, four sigmas."""
     radius = max(1, round(4 * sigma)) if radius is None else radius
@@ -79,7 +84,8 @@ def _kernel_taps(length: int, kernel: tuple[float, ...], border: str) -> Taps:
 def _blocks(taps: Callable[..., Taps], *arguments: object) -> Blocks:
     all_places, all_weights = taps(*arguments)
     blocks = []
-    step = max(4, BLOCK * len(all_places) // max(len(all_places), all_places.max() + 1))
+    outputs_per_input = len(all_places) / (all_places.max() + 1)
+    step = round(BLOCK * min(max(outputs_per_input, 1 / 8), 4))
     for start in range(0, len(all_places), step):
         places, weights = all_places[start : start + step], all_weights[start : start + step]
         first, end = places.min(), places.max() + 1

@@ -1,161 +1,187 @@
-"""The per-pixel work of a correction: decode, scale, encode, protect highlights."""
+"""`program.run`, compiled. It applies gains, a matrix and tables, and knows nothing of white balance.
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+Pixels go through in short runs, with a loop for each step: such loops vectorise where one long one does not.
+"""
 
-import cv2
+import inspect
+
 import numpy as np
+from numba import uintp
+from numba.extending import register_jitable
 
-from uncast.colour.spaces import IDENTITY
-from uncast.core.bands import Scratch, for_bands
-from uncast.correction.coding import Coding
+from uncast.core.compiling import compiler
+from uncast.correction import arithmetic, program, tables
+from uncast.correction.arithmetic import ONE, ZERO, between, clamped, highlight_kept, mixed, place
+from uncast.correction.program import CURVE_REACH, EASED, KEEPING_HIGHLIGHTS, NO_GAINS, GainRows, Program, Scales
 
-BAKED_FROM = 400_000
-"""Pixels from which it pays to run the formula on every pair of 8-bit values, and look the image up in the result."""
+RUN = 192
+"""Pixels at a time: few enough to leave most of the first-level cache to the table."""
+_SCRATCH = np.dtype([("rgb", "f4", (3, RUN)), ("shares", "f4", (3, RUN)), ("index", "u4", RUN)])
+_CORNERS = np.dtype([("dark", "u8"), ("light", "u8")])
+"""A row of `Lattice.corners`, as one item."""
 
-_NEIGHBOUR = np.array([[0, 1, 0], [0, 0, 1], [0, 1, 0]], np.float32)
+# These flags change no result for finite values. Without them, each minimum and maximum has to look out for NaN.
+_FINITE = {"nnan", "ninf", "nsz"}
+_SOURCES = arithmetic.__file__, program.__file__, tables.__file__
+_step = compiler(*_SOURCES, fastmath=_FINITE, cache=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+for _, _function in inspect.getmembers(arithmetic, inspect.isfunction):
+    register_jitable(fastmath=_FINITE, error_model="numpy", forceinline=True)(_function)
 
 
-@dataclass(frozen=True, eq=False)
-class Transform:
-    """target.encode(after @ (gains * (before @ source.decode(pixel))))"""
+def run(program: Program, scales: Scales, gains: GainRows, pixels: np.ndarray, out: np.ndarray, top: int) -> None:
+    """`pixels` may have any strides that are whole items. `out` is contiguous."""
+    steps = tuple(stride // pixels.itemsize for stride in pixels.strides)
+    lowest = pixels[tuple(slice(None, None, -1 if step < 0 else 1) for step in steps)]
+    reaches = [step * (length - 1) for step, length in zip(steps, pixels.shape, strict=True)]
+    memory = np.lib.stride_tricks.as_strided(lowest, [sum(map(abs, reaches)) + 1], [pixels.itemsize], writeable=False)
+    first = -sum(reach for reach in reaches if reach < 0)
+    scratch, fetched = _aligned(1, _SCRATCH), _aligned(RUN, _CORNERS)
+    table = program.lattice.corners.reshape(-1).view(_CORNERS)
+    _run(program, scales, gains, memory, first, steps, out, top, scratch, table, fetched, fetched.view(np.int32))
 
-    source: Coding
-    before: np.ndarray
-    gains: np.ndarray
-    """(h, w, 3), interpolated over the image."""
-    after: np.ndarray
-    target: Coding
 
-    @property
-    def is_identity(self) -> bool:
-        return self.source == self.target and bool(abs(self.gains - 1).max() < 2e-6)
+def _aligned(count: int, dtype: np.dtype) -> np.ndarray:
+    """An array that starts on a cache line, so that no vector straddles two."""
+    size = count * dtype.itemsize
+    buffer = np.empty(size + 64, np.uint8)
+    return buffer[-buffer.ctypes.data % 64 :][:size].view(dtype)
 
-    @cached_property
-    def matrix(self) -> np.ndarray | None:
-        """The three middle steps as one, where the gains are the same everywhere."""
-        return self.after * self.gains[0, 0] @ self.before if self.gains.size == 3 else None
 
-    @cached_property
-    def _trusted_up_to(self) -> float:
-        return _clipping(self.source, self.source.toned)[0]
+@compiler(*_SOURCES)
+def _run(program, scales, gains, memory, first, steps, out, top, scratch, table, fetched, corners):  # type: ignore[no-untyped-def]
+    height, width = out.shape[:2]
+    work = scratch[0]
+    for row in range(height):
+        for left in range(0, width, RUN):
+            count = min(RUN, width - left)
+            _load(work, count, memory, first + row * steps[0] + left * steps[1], steps, scales.to_fraction)
+            if scales.is_clipped:
+                _clip(work, count, scales)
+            if program.scaling != NO_GAINS:
+                _interpolate_gains(work, count, gains, top + row, left)
+                _scale(work, count, program.scaling, program.ceiling)
+            if program.matrix.size:
+                _mix(work, count, program.matrix)
+            if table.size:
+                _locate(work, count, program.lattice.reach, program.lattice.side)
+                for i in range(count):
+                    fetched[i] = table[work.index[i]]
+                _blend(work, count, corners, program.lattice.zero, program.lattice.scale)
+            if program.curves.size:
+                _follow_curves(work, count, program.curves)
+            _store(work, count, out, row, left, scales, program.ceiling)
 
-    @cached_property
-    def _target_clipping(self) -> tuple[float, float, float]:
-        return _clipping(self.target, self.source.toned)
 
-    def run(self, pixels: np.ndarray) -> np.ndarray:
-        height, width = pixels.shape[:2]
-        out, scratch = np.empty(pixels.shape, self.target.dtype), Scratch()
-        if height * width >= BAKED_FROM and self._works_on_pairs:
-            # Bands of bytes can be larger, up to just under the size at which OpenCV would start threads of its own.
-            for_bands(self._baked(pixels, out, scratch), height, width, 250_000)
-            return out
-        gains_at = None if self.matrix is not None else _interpolated(self.gains, height, width, scratch)
-        for_bands(
-            lambda rows: self._formula(pixels[rows], gains_at and gains_at(rows), out[rows], scratch), height, width
-        )
-        return out
+@compiler(*_SOURCES, fastmath=False, cache=False, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+def _read(work, count, memory, start, step, channel_step, order, scale):
+    for i in range(count):
+        at = start + step * i
+        first, second, third = memory[uintp(at)], memory[uintp(at + channel_step)], memory[uintp(at + 2 * channel_step)]
+        work.rgb[uintp(order), i] = np.float32(first) * scale
+        work.rgb[1, i] = np.float32(second) * scale
+        work.rgb[uintp(2 - order), i] = np.float32(third) * scale
 
-    def _formula(self, pixels: np.ndarray, gains: np.ndarray | None, out: np.ndarray, scratch: Scratch) -> None:
-        first, second = scratch("floats", (2, *pixels.shape), np.float32)
-        codes = self.source.codes(pixels)
-        linear = self.source.decode(codes, first)
-        if gains is None:
-            balanced = cv2.transform(linear, self.matrix, second)
+
+@compiler(*_SOURCES, fastmath=False, cache=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+def _load(work, count, memory, start, steps, scale):
+    """A loop vectorises only where its steps are constants, so each usual layout has its own."""
+    _, step, channel_step = steps
+    if step == 3 and channel_step == 1:
+        _read(work, count, memory, start, 3, 1, 0, scale)
+    elif step == 3 and channel_step == -1:
+        _read(work, count, memory, start - 2, 3, 1, 2, scale)
+    elif step == -3 and channel_step == 1:
+        _read(work, count, memory, start, -3, 1, 0, scale)
+    else:
+        _read(work, count, memory, start, step, channel_step, 0, scale)
+
+
+@compiler(*_SOURCES, fastmath=False, cache=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+def _clip(work, count, scales):
+    for channel in range(3):
+        for i in range(count):
+            value = work.rgb[channel, i] - scales.black
+            work.rgb[channel, i] = min(value, scales.top) if value > ZERO else ZERO  # NaN fails the comparison.
+
+
+@_step
+def _interpolate_gains(work, count, gains, row, left):
+    above, below, share = uintp(gains.pairs[row, 0]), uintp(gains.pairs[row, 1]), gains.shares[row]
+    for channel in range(3):
+        for i in range(count):
+            x = uintp(left + i)
+            work.shares[channel, i] = between(gains.rows[above, channel, x], gains.rows[below, channel, x], share)
+
+
+@_step
+def _scale(work, count, scaling, ceiling):
+    rgb, gains = work.rgb, work.shares
+    if scaling == KEEPING_HIGHLIGHTS:
+        for i in range(count):
+            red, green, blue = rgb[0, i], rgb[1, i], rgb[2, i]
+            new_red, new_green, new_blue = red * gains[0, i], green * gains[1, i], blue * gains[2, i]
+            rgb[0, i] = min(highlight_kept(red, new_red, green, new_green), ceiling)
+            rgb[1, i] = min(highlight_kept(green, new_green, blue, new_blue), ceiling)
+            rgb[2, i] = min(highlight_kept(blue, new_blue, green, new_green), ceiling)
+        return
+    for channel in range(3):
+        if scaling == EASED:
+            for i in range(count):
+                rgb[channel, i] = arithmetic.eased(rgb[channel, i], gains[channel, i])
         else:
-            gains *= _through(self.before, linear, second)
-            balanced = _through(self.after, gains, second)
-        result = self.target.encode(balanced, out, scratch)
-        bright = np.flatnonzero(codes.max(axis=0) > self._trusted_up_to)
-        if bright.size:
-            if self.source != self.target:
-                codes = self.target.encode(linear, scratch("codes", out.shape, out.dtype.type), scratch)
-            columns = np.s_[:, bright[0] // 3 : bright[-1] // 3 + 1]
-            _keep_highlights(codes[columns], result[columns], self._target_clipping, scratch)
-        self.target.store(result, out)
-
-    @property
-    def _works_on_pairs(self) -> bool:
-        """Whether red's result depends on red and green alone, and the other two on green and blue alone."""
-        eight_bits = self.source.dtype == self.target.dtype == np.uint8
-        return eight_bits and self.matrix is not None and abs(self.matrix[[0, 1, 1, 2], [2, 0, 2, 0]]).max() < 1e-9
-
-    def _baked(self, pixels: np.ndarray, out: np.ndarray, scratch: Scratch) -> Callable[[slice], None]:
-        results = np.empty_like(_every_pair())
-        self._formula(_every_pair(), None, results, scratch)
-        new_red, *rest = cv2.split(results)
-        red_table, green_blue_table = new_red.ravel(), cv2.merge(rest).view(np.uint16).ravel()
-
-        def look_up(rows: slice) -> None:
-            shape = out[rows].shape[:2]
-            red, green, blue = cv2.split(
-                self.source.codes(pixels[rows]), list(scratch("planes", (3, *shape), np.uint8))
-            )
-            pairs = scratch("pairs", (*shape, 2), np.uint8)
-            index = pairs.view(np.uint16)[..., 0]
-            cv2.merge([red, green], pairs)
-            cv2.LUT(index, red_table, red)
-            cv2.merge([blue, green], pairs)
-            cv2.LUT(index, green_blue_table, index)
-            cv2.merge([red, *cv2.split(pairs, [green, blue])], out[rows])
-
-        return look_up
+            for i in range(count):
+                rgb[channel, i] = min(rgb[channel, i] * gains[channel, i], ceiling)
 
 
-@lru_cache
-def _every_pair() -> np.ndarray:
-    """Every green with every red and, in the same place, with that value as blue."""
-    red, green = cv2.split(np.arange(65536, dtype=np.uint16).view(np.uint8).reshape(256, 256, 2))
-    return cv2.merge([red, green, red])
+@_step
+def _mix(work, count, matrix):
+    rgb = work.rgb
+    rows = (
+        (matrix[0, 0], matrix[0, 1], matrix[0, 2]),
+        (matrix[1, 0], matrix[1, 1], matrix[1, 2]),
+        (matrix[2, 0], matrix[2, 1], matrix[2, 2]),
+    )
+    for i in range(count):
+        red, green, blue = rgb[0, i], rgb[1, i], rgb[2, i]
+        rgb[0, i] = clamped(mixed(rows[0], red, green, blue), ONE)
+        rgb[1, i] = clamped(mixed(rows[1], red, green, blue), ONE)
+        rgb[2, i] = clamped(mixed(rows[2], red, green, blue), ONE)
 
 
-@lru_cache(16)
-def _clipping(coding: Coding, blurred: bool) -> tuple[float, float, float]:
-    """The codes at which a channel is still trusted, counts as clipped, and is white. A tone curve blurs the step."""
-    low, high = (0.33, 0.9) if blurred else (0.9, 0.98)
-    return coding.code_of(low), coding.code_of(high), round(coding.code_of(1), 3)
+@_step
+def _locate(work, count, reach, side):
+    rgb, shares = work.rgb, work.shares
+    for i in range(count):
+        red, green, blue = place(rgb[0, i], reach), place(rgb[1, i], reach), place(rgb[2, i], reach)
+        shares[0, i], shares[1, i], shares[2, i] = red[1], green[1], blue[1]
+        work.index[i] = arithmetic.tetrahedron((red[0], green[0], blue[0]), (red[1], green[1], blue[1]), side)
 
 
-def _keep_highlights(
-    original: np.ndarray, result: np.ndarray, clipping: tuple[float, float, float], scratch: Scratch
-) -> None:
-    """A clipped channel was really brighter than it reads, so scaling it down would tint the highlight.
-
-    It falls no lower than its neighbour (green, or blue for green), which keeps white white.
-    """
-    low, high, white = clipping
-    floor, limit = scratch("limits", (2, *result.shape), result.dtype.type)
-    cv2.transform(np.maximum(original, result, out=limit), _NEIGHBOUR, floor)
-    np.minimum(floor, original, out=floor)
-    rows, ramp = original.reshape(len(original), -1), limit.reshape(len(limit), -1)
-    cv2.addWeighted(rows, white / (high - low), rows, 0, -low * white / (high - low), ramp)
-    cv2.threshold(ramp, white, white, cv2.THRESH_TRUNC, ramp)
-    np.maximum(result, np.minimum(floor, limit, out=floor), out=result)
+@_step
+def _blend(work, count, corners, zero, scale):
+    rgb, shares = work.rgb, work.shares
+    for i in range(count):
+        four = corners[4 * i], corners[4 * i + 1], corners[4 * i + 2], corners[4 * i + 3]
+        weights = arithmetic.corner_weights(shares[0, i], shares[1, i], shares[2, i])
+        rgb[0, i] += (arithmetic.blended(four, weights, 0) - zero[0]) * scale[0]
+        rgb[1, i] += (arithmetic.blended(four, weights, 1) - zero[1]) * scale[1]
+        rgb[2, i] += (arithmetic.blended(four, weights, 2) - zero[2]) * scale[2]
 
 
-def _through(matrix: np.ndarray, pixels: np.ndarray, out: np.ndarray) -> np.ndarray:
-    return pixels if matrix is IDENTITY else cv2.transform(pixels, matrix, out)
+@_step
+def _follow_curves(work, count, curves):
+    rgb, shares, index = work.rgb, work.shares, work.index
+    for channel in range(3):
+        for i in range(count):
+            cell, shares[0, i] = place(np.sqrt(min(rgb[channel, i], ONE)), CURVE_REACH)
+            index[i] = np.int32(cell)
+        for i in range(count):
+            rgb[channel, i] = between(curves[channel, index[i], 0], curves[channel, index[i], 1], shares[0, i])
 
 
-def _interpolated(gains: np.ndarray, height: int, width: int, scratch: Scratch) -> Callable[[slice], np.ndarray]:
-    """Bilinear gains for a band of rows, without a full-size map ever existing."""
-    if height < 4 * len(gains):
-        whole = cv2.resize(gains, (width, height))
-        return lambda rows: whole[rows]
-    gains = np.repeat(gains, 2, axis=0) if len(gains) == 1 else gains
-    # In thirds of a row, which keeps each product under the size at which BLAS starts threads of its own.
-    wide = cv2.resize(gains, (width, len(gains))).reshape(-1, 3, width).swapaxes(0, 1)
-    places = ((np.arange(height) + 0.5) * len(gains) / height - 0.5).clip(0, len(gains) - 1)
-    above = places.astype(int).clip(0, len(gains) - 2)
-    shares = np.column_stack([above + 1 - places, places - above]).astype(np.float32)
-
-    def band(rows: slice) -> np.ndarray:
-        result = scratch("gains", (rows.stop - rows.start, 3, width), np.float32)
-        for row in range(above[rows.start], above[rows.stop - 1] + 1):
-            part = slice(*above[rows].searchsorted([row, row + 1]))
-            np.matmul(shares[rows][part], wide[:, row : row + 2], out=result[part].swapaxes(0, 1))
-        return result.reshape(-1, width, 3)
-
-    return band
+@_step
+def _store(work, count, out, row, left, scales, ceiling):
+    values = out[row, left : left + count].reshape(-1)
+    for i in range(count):
+        for channel in range(3):
+            values[3 * i + channel] = clamped(work.rgb[channel, i], ceiling) * scales.span + scales.floor

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from uncast.core import spec
-from uncast.core.illuminant import FAINTEST, NEUTRAL, Illuminant
+from uncast.core.illuminant import FAINTEST, Illuminant
 from uncast.core.preview import SIZE, Preview
 from uncast.errors import UncastError, UsageError, naming
 from uncast.estimators.learned import Model
@@ -65,12 +65,7 @@ class Tiled:
 
 
 def _no_cast(preview: Preview) -> Illuminant:
-    """To a sensor, neutral is a strong magenta. Its light is the camera's own or else daylight, if either is known."""
-    if preview.as_shot is not None:
-        return Illuminant(preview.as_shot)
-    if preview.space.is_sensor and preview.to_srgb is not None:
-        return Illuminant(np.linalg.solve(preview.to_srgb, np.ones(3)).clip(FAINTEST))
-    return NEUTRAL
+    return Illuminant(preview.space.no_cast.clip(FAINTEST))
 
 
 METHODS: dict[str, tuple[str, Estimator | None]] = {

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
+from uncast.core import resampling
 from uncast.core.illuminant import NEUTRAL, Illuminant
 from uncast.core.preview import Preview
 from uncast.errors import UsageError
@@ -17,12 +17,29 @@ def _light(rgb: np.ndarray) -> Illuminant:
 
 def _valid(values: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """(3, n): the values under `mask`, a channel to a row."""
-    return np.stack([plane[mask] for plane in cv2.split(values)])
+    return np.stack([values[..., channel][mask] for channel in range(3)])
 
 
 def _inner(mask: np.ndarray, margin: int) -> np.ndarray:
     """The pixels that are `margin` or more from any masked one."""
-    return cv2.erode(mask.view(np.uint8), np.ones((2 * margin + 1,) * 2, np.uint8)).view(bool)
+    return resampling.box(~mask, 2 * margin + 1, "edge") == 0
+
+
+def _difference(values: np.ndarray, axis: int, order: int = 1) -> np.ndarray:
+    """The central difference over two pixels, or the second difference. The border is mirrored."""
+    padding = [(1, 1) if each == axis else (0, 0) for each in range(values.ndim)]
+    padded = np.pad(values, padding, "reflect").swapaxes(0, axis)
+    before, after = padded[:-2].swapaxes(0, axis), padded[2:].swapaxes(0, axis)
+    return after - before if order == 1 else after + before - 2 * values
+
+
+def _derivative(values: np.ndarray, order: int) -> np.ndarray:
+    """The length of the gradient, or the Frobenius norm of the Hessian."""
+    down, across = _difference(values, 0, order), _difference(values, 1, order)
+    if order == 1:
+        return np.sqrt(down**2 + across**2) / 2
+    mixed = _difference(_difference(values, 0), 1)
+    return np.sqrt(down**2 + across**2 + mixed**2 / 4)
 
 
 def _check_percent(percent: float) -> None:
@@ -48,14 +65,10 @@ class GreyEdge:
     def __call__(self, preview: Preview) -> Illuminant:
         values, mask = preview.pixels, preview.mask
         if self.sigma:  # Dividing by the blurred mask keeps holes from darkening their surroundings or making edges.
-            values, weight = (
-                cv2.GaussianBlur(x, (0, 0), self.sigma) for x in (preview.valid_pixels(), mask.astype(np.float32))
-            )
-            values /= cv2.merge([np.maximum(weight, 1e-12)] * 3)
+            weight = resampling.gaussian(mask, self.sigma)
+            values = resampling.gaussian(preview.valid_pixels(), self.sigma) / np.maximum(weight, 1e-12)[..., None]
         if self.order:
-            terms = {1: [(1, 0, 1 / 4), (0, 1, 1 / 4)], 2: [(2, 0, 1), (0, 2, 1), (1, 1, 1 / 4)]}[self.order]
-            squares = (weight * cv2.Sobel(values, -1, x, y, ksize=1) ** 2 for x, y, weight in terms)
-            level, values, mask = values.max(), np.sqrt(sum(squares)), _inner(mask, 1)
+            level, values, mask = values.max(), _derivative(values, self.order), _inner(mask, 1)
             values[values < 1e-5 * level] = 0  # The rounding errors of a flat picture are not edges.
         channels = _valid(values, mask)
         peaks = channels.max(axis=1, initial=0)
@@ -102,17 +115,16 @@ class GreynessIndex:
         window = max(3, round(max(pixels.shape) / 73)) | 1  # The paper's 7 px at full preview size.
 
         def contrast(plane: np.ndarray) -> np.ndarray:
-            smooth = cv2.GaussianBlur(plane, (3, 3), 0.5)
-            return cv2.magnitude(cv2.Sobel(smooth, -1, 1, 0, ksize=1), cv2.Sobel(smooth, -1, 0, 1, ksize=1))
+            return 2 * _derivative(resampling.gaussian(plane, 0.5, radius=1), 1)
 
-        red, green, blue = cv2.split(pixels + np.float32(1e-6))
+        red, green, blue = np.moveaxis(pixels, 2, 0).copy() + np.float32(1e-6)
         total = red + green + blue
         textured = np.logical_and.reduce([contrast(plane) > self.threshold for plane in (red, green, blue)])
         usable = _inner(preview.mask & (total > 0.0315), 2) & textured
         if not usable.any():
             return GreyEdge()(preview)
-        index = cv2.magnitude(contrast(np.log(red / total)), contrast(np.log(blue / total)))
-        index = cv2.blur(np.where(usable, index, index[usable].max()), (window, window))
+        index = np.hypot(contrast(np.log(red / total)), contrast(np.log(blue / total)))
+        index = resampling.box(np.where(usable, index, index[usable].max()), window)
         # A thumbnail's share would be a handful of pixels, too few to average.
         count = min(max(round(index.size * self.percent / 100), 16), usable.sum())
         greyest = usable & (index <= np.partition(index[usable], count - 1)[count - 1])

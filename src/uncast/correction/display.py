@@ -1,0 +1,119 @@
+"""Finished pictures in any primaries and with any curve: the photo formula for SDR, and linear gains for HDR."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from uncast.colour import temperature
+from uncast.colour.curves import SRGB, Curve
+from uncast.colour.spaces import IDENTITY, LUMINANCE, ColourSpace
+from uncast.core.edit import Edit
+from uncast.core.illuminant import FAINTEST, Illuminant
+from uncast.correction import arithmetic, finished, linear, ramp
+from uncast.correction.rendering import MID_GREY
+from uncast.correction.transform import ColourFunction, Transform, simplest
+
+_STRAY = 0.1
+"""A sensor's channels overlap, so no channel of its light is near 0. Strength and warmth act as if this were added."""
+_GAMUT_EDGE = 0.03
+"""The share of a colour's luminance over which the edge of sRGB's gamut is rounded off, for wider spaces."""
+
+
+def for_photo(space: ColourSpace, light: Illuminant, edit: Edit) -> Transform:
+    """A map's gains bring each place under the overall light, and the formula then removes that."""
+    removed = _with_controls(light.in_space(), edit)
+    gains = _evening_gains(space, removed.in_space(space.to_srgb))
+    overall = removed.pooled()
+    has_greys = light.greys is not None and edit.strength > 0
+    if overall.is_neutral and not has_greys:
+        return Transform(gains, is_eased=True)
+
+    def formula(colours: np.ndarray) -> np.ndarray:
+        return finished.balanced(colours, overall)
+
+    function = _keeping_greys(formula, light, edit.strength) if has_greys else formula
+    return Transform(gains, is_eased=True, function=_in_space(function, space))
+
+
+def for_hdr(space: ColourSpace, light: Illuminant, edit: Edit) -> Transform:
+    """Exact gains in linear light, up to a knee from which each channel runs smoothly to the peak, unclipped."""
+    gains = linear.luminance_keeping_gains(space, light.rgb.clip(FAINTEST), edit).astype(np.float64)
+    cells = light.map.clip(FAINTEST) ** edit.strength
+    evening = _evening_gains(space, replace(light, map=cells))
+    if abs(gains - 1).max() < 2e-6:
+        return Transform(evening, is_eased=True)
+    peak = space.peak
+    knee = peak / 2 / max(1, gains.max())
+    steepness = gains * (peak - knee) / (peak - gains * knee)
+
+    def function(colours: np.ndarray) -> np.ndarray:
+        scene = space.curve.decode(colours)
+        over = (scene - knee).clip(0) / (peak - knee)
+        shoulder = steepness * over / (1 + (steepness - 1) * over)  # Schlick 1994
+        return space.curve.encode(gains * np.minimum(scene, knee) + (peak - gains * knee) * shoulder)
+
+    return Transform(evening, is_eased=True, function=function, is_separable=True)
+
+
+def _with_controls(light: Illuminant, edit: Edit) -> Illuminant:
+    """The light, in sRGB, whose removal is the removal of `light` with the edit's strength and warmth."""
+    if (edit.strength, edit.warmth) == (1, 0):
+        return light
+    cells, white = (
+        (rgb / (rgb @ LUMINANCE)[..., None] + _STRAY) / (1 + _STRAY)
+        for rgb in (light.map.clip(FAINTEST), temperature.warmed_white(edit.warmth))
+    )
+    return replace(light, map=(cells**edit.strength / white * (1 + _STRAY) - _STRAY).clip(FAINTEST))
+
+
+def _evening_gains(space: ColourSpace, light: Illuminant) -> np.ndarray | None:
+    """Eased gains on stored values that turn a mid grey under each cell's light into one under the overall light."""
+    if light.is_global:
+        return None
+    luminance = space.luminance.astype(np.float32)
+
+    def stored_grey(rgb: np.ndarray) -> np.ndarray:
+        grey = rgb * (np.float32(MID_GREY) / (rgb @ luminance).clip(FAINTEST))[..., None]
+        return space.curve.encode(grey).clip(0.05, 0.95)
+
+    cells = stored_grey(light.map)
+    overall = np.tile(stored_grey(light.rgb.astype(np.float32)), (cells.shape[1], 1))
+    return simplest(arithmetic.easing_gain(cells, overall).clip(1 / linear.MOST_GAIN, linear.MOST_GAIN))
+
+
+def _keeping_greys(formula: ColourFunction, light: Illuminant, strength: float) -> ColourFunction:
+    """`formula`, followed by curves that take out the tint which it leaves in the light's known greys."""
+    assert light.greys is not None
+    greys = SRGB.encode(light.greys.clip(0, 1)).astype(np.float32)
+    full = SRGB.decode(finished.balanced(greys, light.in_space().pooled()))
+    neutralised = ramp.neutraliser(full, SRGB.decode(formula(greys)), strength)
+    return lambda colours: SRGB.encode(neutralised(SRGB.decode(formula(colours))))
+
+
+def _in_space(function: ColourFunction, space: ColourSpace) -> ColourFunction:
+    """A function of stored sRGB, for another space. What a colour has beyond sRGB's gamut is kept."""
+    assert space.to_srgb is not None
+    has_srgb_primaries = np.allclose(space.to_srgb, IDENTITY, 0, 1e-6)
+    if has_srgb_primaries and space.curve == SRGB:
+        return function
+    there, back = (matrix.T.astype(np.float32) for matrix in (space.to_srgb, np.linalg.inv(space.to_srgb)))
+
+    def converted(colours: np.ndarray) -> np.ndarray:
+        srgb = space.curve.decode(colours) @ there
+        inside = srgb.clip(0, 1) if has_srgb_primaries else _inside_srgb(srgb)
+        change = SRGB.decode(function(SRGB.encode(inside))) - inside
+        return _encoded_unclipped(space.curve, (srgb + change) @ back)
+
+    return converted
+
+
+def _inside_srgb(srgb: np.ndarray) -> np.ndarray:
+    edge = (_GAMUT_EDGE * srgb @ LUMINANCE.astype(srgb.dtype)).clip(1e-9)[:, None]
+    rounded = (srgb.clip(-edge, edge) + edge) ** 2 / (4 * edge)
+    return np.where(srgb < edge, rounded, srgb).clip(0, 1)
+
+
+def _encoded_unclipped(curve: Curve, light: np.ndarray) -> np.ndarray:
+    """Past black and white any curve goes on as sRGB's does."""
+    within = light.clip(0, 1)
+    return curve.encode(within) + SRGB.encode(light) - SRGB.encode(within)

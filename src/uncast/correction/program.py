@@ -1,0 +1,110 @@
+"""A `Transform` as plain numbers and tables, and the way to run one in NumPy."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from uncast.core import resampling
+from uncast.correction import arithmetic, tables
+from uncast.correction.arithmetic import NEIGHBOURS, ONE
+from uncast.correction.transform import Transform
+
+NO_GAINS, EASED, EXACT, KEEPING_HIGHLIGHTS = range(4)
+CURVE_REACH = tables.reach_of(tables.CURVE_CELLS)
+
+
+class Program(NamedTuple):
+    """A step that is absent has an empty table, so that one compiled kernel serves every program."""
+
+    scaling: int
+    ceiling: np.float32
+    matrix: np.ndarray
+    lattice: tables.Lattice
+    curves: np.ndarray
+
+
+class GainRows(NamedTuple):
+    """A map, interpolated across the image already. It is interpolated downwards as it is used."""
+
+    rows: np.ndarray
+    """(h, 3, width)"""
+    pairs: np.ndarray
+    """(height, 2): the two of `rows` between which each row of the image lies."""
+    shares: np.ndarray
+    """(height,): how far towards the second."""
+
+
+class Scales(NamedTuple):
+    """fraction = clip(value * to_fraction - black, 0, top), and result = clip(fraction, 0, ceiling) * span + floor."""
+
+    to_fraction: np.float32
+    black: np.float32
+    top: np.float32
+    is_clipped: bool
+    """False for integers that use their whole range, which need only the first product."""
+    span: np.float32
+    floor: np.float32
+    """For integers it holds a half more, so that dropping the fraction rounds."""
+
+
+def program_of(transform: Transform) -> Program:
+    if transform.gains is None:
+        scaling = NO_GAINS
+    elif transform.is_eased:
+        scaling = EASED
+    else:
+        scaling = KEEPING_HIGHLIGHTS if transform.keeps_highlights else EXACT
+    matrix = np.zeros((0, 3)) if transform.matrix is None else transform.matrix
+    lattice, curves = tables.NO_LATTICE, tables.NO_CURVES
+    if transform.function and transform.is_separable:
+        curves = tables.curves_of(transform.function)
+    elif transform.function:
+        lattice = tables.lattice_of(transform.function)
+    return Program(scaling, np.float32(transform.ceiling), np.ascontiguousarray(matrix, np.float32), lattice, curves)
+
+
+def gain_rows(gains: np.ndarray | None, height: int, width: int) -> GainRows:
+    if gains is None:
+        return GainRows(np.zeros((0, 3, 0), np.float32), np.zeros((0, 2), np.intp), np.zeros(0, np.float32))
+    pairs, weights = resampling.bilinear_taps(len(gains), height)
+    return GainRows(resampling.widened(gains, width), pairs, weights[:, 1].astype(np.float32))
+
+
+def run(program: Program, scales: Scales, gains: GainRows, pixels: np.ndarray, out: np.ndarray, top: int) -> None:
+    """Fill `out` from `pixels`, a band that starts at row `top`. `kernel.run` gives the same bits, only sooner."""
+    with np.errstate(over="ignore"):
+        planes = np.moveaxis(pixels, 2, 0).astype(np.float32, order="C") * scales.to_fraction
+    if scales.is_clipped:
+        planes = np.fmin(np.fmax(planes - scales.black, 0), scales.top)
+    if program.scaling != NO_GAINS:
+        band = slice(top, top + len(pixels))
+        above, below = (gains.rows[indices].swapaxes(0, 1) for indices in gains.pairs[band].T)
+        planes = _scaled(program, planes, arithmetic.between(above, below, gains.shares[band, None]))
+    if program.matrix.size:
+        planes = arithmetic.clamped(np.array([arithmetic.mixed(row, *planes) for row in program.matrix]), ONE)
+    if program.lattice.corners.size:
+        _add_lattice(program.lattice, planes)
+    for curve, plane in zip(program.curves, planes, strict=True):
+        if curve.size:
+            cell, share = arithmetic.place(np.sqrt(np.minimum(plane, ONE)), CURVE_REACH)
+            ends = curve.take(cell.astype(np.intp), axis=0)
+            plane[...] = arithmetic.between(ends[..., 0], ends[..., 1], share)
+    for channel, plane in enumerate(planes):
+        out[..., channel] = arithmetic.clamped(plane, program.ceiling) * scales.span + scales.floor
+
+
+def _scaled(program: Program, planes: np.ndarray, gains: np.ndarray) -> np.ndarray:
+    if program.scaling == EASED:
+        return arithmetic.eased(planes, gains)
+    scaled, neighbours = planes * gains, list(NEIGHBOURS)
+    if program.scaling == KEEPING_HIGHLIGHTS:
+        scaled = arithmetic.highlight_kept(planes, scaled, planes[neighbours], scaled[neighbours])
+    return np.minimum(scaled, program.ceiling)
+
+
+def _add_lattice(lattice: tables.Lattice, planes: np.ndarray) -> None:
+    cells, shares = arithmetic.place(planes, lattice.reach)
+    corners = lattice.corners.take(arithmetic.tetrahedron(cells, shares, lattice.side), axis=0)
+    corners, weights = np.moveaxis(corners, -1, 0).copy(), arithmetic.corner_weights(*shares)
+    for channel, plane in enumerate(planes):
+        plane += (arithmetic.blended(corners, weights, channel) - lattice.zero[channel]) * lattice.scale[channel]

@@ -1,0 +1,75 @@
+"""Run a program over an image of any dtype and layout: in NumPy at first, and in the kernel once that pays."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from uncast.colour.curves import LINEAR
+from uncast.core.bands import for_bands
+from uncast.core.image import Levels
+from uncast.correction import program as plain
+from uncast.correction.program import Program, Scales
+
+KERNEL_PAYS_FROM = 6_000_000
+"""Pixels that NumPy gets through in the time that Numba takes to load."""
+_KERNEL_TYPES = tuple(map(np.dtype, (np.uint8, np.uint16, np.float32, np.float64)))
+_FRACTIONS = Levels(0, 1, LINEAR)
+
+_pixels_so_far = 0
+
+
+def run(
+    program: Program, gains: np.ndarray | None, pixels: np.ndarray, source: Levels, target: Levels, dtype: np.dtype
+) -> np.ndarray:
+    """New pixels. The program gets `source`'s fractions, decoded by its curve, and gives `target`'s fractions.
+
+    A transposed array gives a transposed one, as in NumPy's own functions. Any other gives a contiguous one.
+    """
+    height, width = pixels.shape[:2]
+    if min(height, width) > 1 and abs(pixels.strides[0]) < abs(pixels.strides[1]):
+        turned_gains = None if gains is None else gains.swapaxes(0, 1)
+        return run(program, turned_gains, pixels.swapaxes(0, 1), source, target, dtype).swapaxes(0, 1)
+    out, gain_rows = np.empty(pixels.shape, dtype), plain.gain_rows(gains, height, width)
+    engine, band_pixels = _engine(height * width)
+
+    if pixels.dtype in _KERNEL_TYPES and pixels.flags.aligned and source.curve == LINEAR:
+        scales = _scales(source, pixels.dtype, target, dtype)
+
+        def work(rows: slice) -> None:
+            engine(program, scales, gain_rows, pixels[rows], out[rows], rows.start)
+    else:
+        floats = np.dtype(np.float32)
+        scales = _scales(replace(_FRACTIONS, top=source.top), floats, _FRACTIONS, floats)
+
+        def work(rows: slice) -> None:
+            fractions = np.empty(out[rows].shape, floats)
+            engine(program, scales, gain_rows, source.decode(pixels[rows]), fractions, rows.start)
+            out[rows] = target.stored(fractions, dtype)
+
+    for_bands(work, height, width, band_pixels)
+    return out
+
+
+def _engine(pixels: int) -> tuple[Callable[..., None], int]:
+    """The way to run, and the size of band that suits it. Both ways give the same bits, so a process may switch."""
+    global _pixels_so_far
+    _pixels_so_far += pixels
+    if _pixels_so_far < KERNEL_PAYS_FROM:
+        return plain.run, 12_000
+    from uncast.correction import kernel
+
+    return kernel.run, 350_000
+
+
+def _scales(source: Levels, source_type: np.dtype, target: Levels, target_type: np.dtype) -> Scales:
+    to_fraction = 1 / (source.white - source.black)
+    is_whole = source_type.kind == "u" and (source.black, source.white) == (0, np.iinfo(source_type).max)
+    return Scales(
+        np.float32(to_fraction),
+        np.float32(source.black * to_fraction),
+        np.float32(source.top),
+        not is_whole,
+        np.float32(target.white - target.black),
+        np.float32(target.black + (0 if target_type.kind == "f" else 0.5)),
+    )

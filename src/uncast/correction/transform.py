@@ -1,0 +1,62 @@
+"""A change of colours, as steps that the kernel can run. Calling one is the definition that the kernel is held to."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from uncast.correction import arithmetic
+from uncast.correction.arithmetic import NEIGHBOURS
+
+type ColourFunction = Callable[[np.ndarray], np.ndarray]
+"""From (n, 3) colours between 0 and 1 to (n, 3) colours, which need not be clipped."""
+
+
+@dataclass(frozen=True, eq=False)
+class Transform:
+    """Each step is optional. They run in the order of the fields, on fractions of full scale."""
+
+    gains: np.ndarray | None = None
+    """(h, w, 3) float32, interpolated over the frame."""
+    is_eased: bool = False
+    """Whether the gains fade towards white, which suits values with a curve. If not, they are exact."""
+    keeps_highlights: bool = False
+    """Whether exact gains take values near 1 to be clipped, and keep them from being tinted."""
+    ceiling: float = 1.0
+    """Where the results of the gains and of the matrix are clipped."""
+    matrix: np.ndarray | None = None
+    function: ColourFunction | None = None
+    """Any smooth function. It is sampled into a table."""
+    is_separable: bool = False
+    """Whether each channel of `function` depends on that channel alone, so that three curves can hold it."""
+
+    @property
+    def is_identity(self) -> bool:
+        return self.gains is None and self.matrix is None and self.function is None
+
+    def __call__(self, colours: np.ndarray, gains: np.ndarray | None = None) -> np.ndarray:
+        """(..., 3) colours, not clipped after `function`. `gains` are those at the colours' places in a map."""
+        if self.gains is not None:
+            colours = self.scaled(colours, self.gains.reshape(3) if gains is None else gains)
+        if self.matrix is not None:
+            colours = arithmetic.clamped(colours @ self.matrix.T, self.ceiling)
+        if self.function is not None:
+            colours = self.function(colours.reshape(-1, 3)).reshape(colours.shape)
+        return colours
+
+    def scaled(self, colours: np.ndarray, gains: np.ndarray) -> np.ndarray:
+        """The first step alone."""
+        if self.is_eased:
+            return arithmetic.eased(colours, gains)
+        scaled = colours * gains
+        if self.keeps_highlights:
+            scaled = arithmetic.highlight_kept(colours, scaled, colours[..., NEIGHBOURS], scaled[..., NEIGHBOURS])
+        return np.minimum(scaled, np.float32(self.ceiling))
+
+
+def simplest(gains: np.ndarray) -> np.ndarray | None:
+    """A map of gains as one cell if it is the same everywhere, and None if it does nothing."""
+    gains = gains.astype(np.float32, copy=False)
+    if not np.allclose(gains[::8, ::8], gains[0, 0], 0, 2e-6) or not np.allclose(gains, gains[0, 0], 0, 2e-6):
+        return gains
+    return gains[:1, :1] if abs(gains[0, 0] - 1).max() > 2e-6 else None
