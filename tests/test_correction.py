@@ -6,6 +6,7 @@ from conftest import WARM, difference, scene
 import uncast
 from uncast.colour import temperature
 from uncast.colour.spaces import LUMINANCE, SRGB
+from uncast.correction import finished
 from uncast.correction.rendering import MID_GREY, SENSOR_GREEN, untone
 
 LIGHTS = [WARM, [0.5, 1, 1.9], [1, 1.3, 0.9], [1.6, 1, 0.05]]
@@ -35,7 +36,7 @@ def test_levels_are_kept():
 @pytest.mark.parametrize("light", LIGHTS)
 def test_mid_grey_comes_out_neutral_with_its_exposure(light):
     grey = np.multiply(light, MID_GREY / (LUMINANCE @ light))
-    fixed = SRGB.decode(uncast.correct(SRGB.encode(grey)[None, None], light, encoding="srgb"))
+    fixed = SRGB.decode(finished.balanced(SRGB.encode(grey)[None], uncast.Illuminant(light)))
     assert np.allclose(untone(fixed), untone(grey) @ SENSOR_GREEN, atol=1e-4)
     assert abs(np.log2(fixed / MID_GREY)).max() < 1 / 3
 

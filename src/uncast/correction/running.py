@@ -11,7 +11,7 @@ from uncast.core.image import Levels
 from uncast.correction import program as plain
 from uncast.correction.program import Program, Scales
 
-KERNEL_PAYS_FROM = 6_000_000
+KERNEL_PAYS_FROM = 10_000_000
 """Pixels that NumPy gets through in the time that Numba takes to load."""
 _KERNEL_TYPES = tuple(map(np.dtype, (np.uint8, np.uint16, np.float32, np.float64)))
 _FRACTIONS = Levels(0, 1, LINEAR)
