@@ -14,6 +14,7 @@ from uncast.core.image import Image
 from uncast.core.preview import Preview
 from uncast.errors import UncastError
 from uncast.estimators import registry, shipped
+from uncast.estimators.chart import Chart
 from uncast.estimators.grey_card import light_of_regions
 from uncast.io.lights import load_light
 
@@ -72,6 +73,8 @@ def model_file(edit: Edit) -> Path | None:
 
 
 def estimator_of(edit: Edit) -> registry.Estimator:
+    if edit.chart:
+        return Chart()
     return registry.resolve(edit.method, edit.local, **edit.parameters)
 
 

@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from uncast.colour.camera import Calibration, Camera, as_rows
+from uncast.colour.camera import Camera
 from uncast.colour.curves import LINEAR, Curve
 from uncast.colour.encoding import Encoding
 from uncast.colour.spaces import ColourSpace
@@ -162,10 +162,7 @@ class Image:
         is_linear_float = self.encoding == "linear" and space.curve == LINEAR and self.pixels.dtype.kind == "f"
         if is_linear_float and self.white is None:
             return replace(space, peak=max(1.0, (_brightest(self.pixels) - self.black) / (1 - self.black)))
-        camera = self.camera
-        if camera is None and self.metadata.format == "raw":  # TEMPORARY
-            camera = Camera(() if self.matrix is None else (Calibration(6504, as_rows(np.linalg.inv(self.matrix))),))
-        return replace(space, camera=camera, as_shot=self.as_shot)
+        return replace(space, camera=self.camera, as_shot=self.as_shot)
 
     @property
     def levels(self) -> Levels:

@@ -52,7 +52,7 @@ def for_hdr(space: ColourSpace, light: Illuminant, edit: Edit) -> Transform:
         shoulder = steepness * over / (1 + (steepness - 1) * over)  # Schlick 1994
         return space.curve.encode(gains * np.minimum(scene, knee) + (peak - gains * knee) * shoulder)
 
-    return Transform(evening, is_eased=True, function=function, is_separable=True)
+    return Transform(evening, is_eased=True, curves=function)
 
 
 def _with_controls(light: Illuminant, edit: Edit) -> Illuminant:

@@ -62,13 +62,13 @@ def _run(program, scales, gains, memory, first, steps, out, top, scratch, table,
                 _scale(work, count, program.scaling, program.ceiling)
             if program.matrix.size:
                 _mix(work, count, program.matrix)
+            if program.curves.size:
+                _follow_curves(work, count, program.curves)
             if table.size:
                 _locate(work, count, program.lattice.reach, program.lattice.side)
                 for i in range(count):
                     fetched[i] = table[work.index[i]]
                 _blend(work, count, corners, program.lattice.zero, program.lattice.scale)
-            if program.curves.size:
-                _follow_curves(work, count, program.curves)
             _store(work, count, out, row, left, scales, program.ceiling)
 
 

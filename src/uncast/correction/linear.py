@@ -41,7 +41,7 @@ def for_sensor(space: ColourSpace, light: Illuminant, edit: Edit) -> Transform:
         return _exact(space, gains)
     removed = start ** (1 - edit.strength) * light.rgb.clip(FAINTEST) ** edit.strength
     matrix, curve = development(space.camera, removed)
-    return Transform(gains, keeps_highlights=True, matrix=matrix, function=curve.encode, is_separable=True)
+    return Transform(gains, keeps_highlights=True, matrix=matrix, curves=curve.encode)
 
 
 def _limited(gains: np.ndarray) -> np.ndarray:
@@ -56,6 +56,5 @@ def _exact(space: ColourSpace, gains: np.ndarray) -> Transform:
         simple,
         keeps_highlights=space.peak < OVERSHOOT,
         ceiling=space.peak * MOST_GAIN if space.is_hdr else 1,
-        function=None if space.curve == LINEAR else space.curve.encode,
-        is_separable=True,
+        curves=None if space.curve == LINEAR else space.curve.encode,
     )

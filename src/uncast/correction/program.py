@@ -19,8 +19,8 @@ class Program(NamedTuple):
     scaling: int
     ceiling: np.float32
     matrix: np.ndarray
-    lattice: tables.Lattice
     curves: np.ndarray
+    lattice: tables.Lattice
 
 
 class GainRows(NamedTuple):
@@ -55,12 +55,9 @@ def program_of(transform: Transform) -> Program:
     else:
         scaling = KEEPING_HIGHLIGHTS if transform.keeps_highlights else EXACT
     matrix = np.zeros((0, 3)) if transform.matrix is None else transform.matrix
-    lattice, curves = tables.NO_LATTICE, tables.NO_CURVES
-    if transform.function and transform.is_separable:
-        curves = tables.curves_of(transform.function)
-    elif transform.function:
-        lattice = tables.lattice_of(transform.function)
-    return Program(scaling, np.float32(transform.ceiling), np.ascontiguousarray(matrix, np.float32), lattice, curves)
+    curves = tables.curves_of(transform.curves) if transform.curves else tables.NO_CURVES
+    lattice = tables.lattice_of(transform.function) if transform.function else tables.NO_LATTICE
+    return Program(scaling, np.float32(transform.ceiling), np.ascontiguousarray(matrix, np.float32), curves, lattice)
 
 
 def gain_rows(gains: np.ndarray | None, height: int, width: int) -> GainRows:
@@ -82,13 +79,13 @@ def run(program: Program, scales: Scales, gains: GainRows, pixels: np.ndarray, o
         planes = _scaled(program, planes, arithmetic.between(above, below, gains.shares[band, None]))
     if program.matrix.size:
         planes = arithmetic.clamped(np.array([arithmetic.mixed(row, *planes) for row in program.matrix]), ONE)
-    if program.lattice.corners.size:
-        _add_lattice(program.lattice, planes)
     for curve, plane in zip(program.curves, planes, strict=True):
         if curve.size:
             cell, share = arithmetic.place(np.sqrt(np.minimum(plane, ONE)), CURVE_REACH)
             ends = curve.take(cell.astype(np.intp), axis=0)
             plane[...] = arithmetic.between(ends[..., 0], ends[..., 1], share)
+    if program.lattice.corners.size:
+        _add_lattice(program.lattice, planes)
     for channel, plane in enumerate(planes):
         out[..., channel] = arithmetic.clamped(plane, program.ceiling) * scales.span + scales.floor
 

@@ -52,7 +52,7 @@ NO_CURVES = np.zeros((3, 0, 2), np.float32)
 def curves_of(function: ColourFunction) -> np.ndarray:
     """(3, cells, 2): each cell's first and last value. Cells are even in the square root, as curves are steep at 0."""
     steps = np.linspace(0, 1, CURVE_CELLS + 1) ** 2
-    values = function(np.repeat(steps[:, None], 3, axis=1)).T.astype(np.float32)
+    values = function(np.repeat(steps[:, None], 3, axis=1)).T.astype(np.float32).clip(0, 1)
     return np.ascontiguousarray(np.stack([values[:, :-1], values[:, 1:]], axis=-1))
 
 

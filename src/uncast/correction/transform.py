@@ -23,23 +23,25 @@ class Transform:
     keeps_highlights: bool = False
     """Whether exact gains take values near 1 to be clipped, and keep them from being tinted."""
     ceiling: float = 1.0
-    """Where the results of the gains and of the matrix are clipped."""
+    """Where exact gains are clipped. It is above 1 only if they are the only step."""
     matrix: np.ndarray | None = None
+    curves: ColourFunction | None = None
+    """A function in which each channel depends on itself alone. It may have kinks, and is clipped to 0 and 1."""
     function: ColourFunction | None = None
-    """Any smooth function. It is sampled into a table."""
-    is_separable: bool = False
-    """Whether each channel of `function` depends on that channel alone, so that three curves can hold it."""
+    """Any smooth function. It is sampled into a lattice."""
 
     @property
     def is_identity(self) -> bool:
-        return self.gains is None and self.matrix is None and self.function is None
+        return all(step is None for step in (self.gains, self.matrix, self.curves, self.function))
 
     def __call__(self, colours: np.ndarray, gains: np.ndarray | None = None) -> np.ndarray:
         """(..., 3) colours, not clipped after `function`. `gains` are those at the colours' places in a map."""
         if self.gains is not None:
             colours = self.scaled(colours, self.gains.reshape(3) if gains is None else gains)
         if self.matrix is not None:
-            colours = arithmetic.clamped(colours @ self.matrix.T, self.ceiling)
+            colours = arithmetic.clamped(colours @ self.matrix.T, 1)
+        if self.curves is not None:
+            colours = self.curves(colours.reshape(-1, 3)).reshape(colours.shape).clip(0, 1)
         if self.function is not None:
             colours = self.function(colours.reshape(-1, 3)).reshape(colours.shape)
         return colours
