@@ -18,18 +18,18 @@ import tifffile
 from conftest import WARM, difference, scene, shared_files
 
 import uncast
-from uncast.colour import spaces
+from uncast.colour import curves, spaces
 from uncast.core.image import Metadata, upright
-from uncast.io.containers.boxes import Container
+from uncast.io.containers.items import Container
 from uncast.io.metadata import profiles
 
-REFUSED = {"cmyk": "CMYK", "Lab": "Lab", "hdr_rec2020": "PQ", "hdr_p3": "PQ", "pruned": "LibRaw"}
+REFUSED = {"cmyk": "CMYK", "Lab": "Lab", "pruned": "LibRaw"}
 SUFFIXES = [".jpg", ".png", ".tif", ".webp", ".avif", ".heic"]
 FOLDERS = ["camera-jpeg", "jpeg-variants", "orientation", "png", "tiff", "webp", "avif", "heic"]
 PHOTOS = shared_files(*(f"{folder}/*" for folder in FOLDERS))
 # Tags about the file, or about how its pixels are stored.
 LAYOUT = re.compile(
-    "^(SourceFile|System|File:|RIFF|QuickTime)|(Offsets?|Length|ByteCounts|Start|Warning)$|Thumbnail|PreviewImage"
+    "^(SourceFile|System|File:|RIFF|QuickTime)|(Offsets?|Length|ByteCounts|Start|Warning)$|Thumbnail|PreviewImage|HasExtendedXMP|GImage:ImageData"
     "|MPImage2|RowsPerStrip|Compression|Predictor|YCbCr|JPEGTables|ReferenceBlackWhite|Photometric|PlanarConfig"
     "|SampleFormat|FillOrder|ColorMap|BitsPerSample|SampleValue"
 )
@@ -225,7 +225,7 @@ def test_tiff_pages_get_their_own_lights(tmp_path):
 
 @pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif"])
 def test_one_scene_in_three_spaces_gets_one_light(suffix, warm, tmp_path):
-    linear, lights = spaces.SRGB.decode(warm / 255), []
+    linear, lights = curves.SRGB.decode(warm / 255), []
     for fields in ({}, {"matrix": spaces.to_srgb(spaces.DISPLAY_P3)}, profiles.ADOBE_RGB):
         image = uncast.Image(warm, **fields)
         pixels = image.levels.encode((linear @ np.linalg.inv(image.to_srgb).T).clip(0, 1), warm.dtype)
@@ -251,43 +251,6 @@ def test_real_colour_marks(files):
     }.items():
         assert np.allclose(uncast.read(files / name).to_srgb, spaces.to_srgb(primaries), atol=3e-3), name
     assert uncast.read(files / "pngsuite/g25n2c08.png").levels.curve.gamma == pytest.approx(0.4)
-
-
-def test_raw_is_rendered_with_its_exif(files, tmp_path, exiftool):
-    source = files / "raw/RAW_CANON_G2.CRW"
-    assert np.allclose(uncast.estimate(source, "as-shot").gains, np.array([1902, 1051, 1434]) / 1051)
-    assert uncast.angular_error(uncast.estimate(source), uncast.estimate(source, "as-shot")) < 7
-    corrected(source, tmp_path / "out.tif", "as-shot")
-    pixels, tags = tifffile.imread(tmp_path / "out.tif"), exiftool(tmp_path / "out.tif")
-    assert (pixels.dtype, pixels.shape) == (np.uint16, (1720, 2312, 3)) and 0.3 < pixels.mean() / 65535 < 0.65
-    assert (tags["ExifIFD:ISO"], tags["ExifIFD:DateTimeOriginal"]) == (100, "2002:09:08 11:32:38")
-    assert tags["IFD0:Model"] == "Canon PowerShot G2"
-
-
-@pytest.mark.parametrize("name", shared_files("raw/*"))
-def test_odd_raw_files(name, files, tmp_path, exiftool):
-    corrected(files / name, tmp_path / "out.jpg", "auto")
-    assert uncast.read(tmp_path / "out.jpg").pixels.shape == uncast.read(files / name).pixels.shape
-    assert exiftool(tmp_path / "out.jpg")["ExifIFD:FNumber"] > 1
-
-
-def test_a_black_raw_keeps_the_cameras_balance(files):
-    source = files / "raw/DSC8695.dng"
-    assert uncast.angular_error(uncast.estimate(source), uncast.estimate(source, "as-shot")) < 1e-6
-
-
-@pytest.mark.parametrize("name", shared_files("raw/*"))
-@pytest.mark.parametrize("share", [0.3, 0.7])
-def test_cut_off_raw_files_are_refused(name, share, files, tmp_path):
-    whole = (files / name).read_bytes()
-    (cut := tmp_path / name.replace("raw/", "cut-")).write_bytes(whole[: int(len(whole) * share)])
-    with pytest.raises(uncast.UncastError, match=cut.name):
-        uncast.read(cut)
-
-
-def test_a_bogus_as_shot_balance_is_not_used(files):
-    with pytest.raises(uncast.UncastError, match="usable white balance"):
-        uncast.estimate(files / "raw/RAW_KODAK_DC50.KDC", "as-shot")
 
 
 def test_content_decides_the_format(files, tmp_path):

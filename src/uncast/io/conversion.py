@@ -1,13 +1,14 @@
-"""Bring pixels to what a format, or Pillow, can hold."""
+"""Bring pixels to the depth, the range and the layout that a format can hold."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-import PIL.Image
 
-from uncast.colour.spaces import LINEAR, SRGB
+from uncast.colour.curves import LINEAR, SRGB
+from uncast.colour.tone_mapping import as_srgb
 from uncast.core.bands import for_bands
-from uncast.core.image import Image, grey_as_rgb, join_channels
+from uncast.core.image import Image, grey_as_rgb, join_channels, upright
 
 
 def depth(image: Image) -> int:
@@ -15,63 +16,56 @@ def depth(image: Image) -> int:
     return 32 if image.pixels.dtype.kind == "f" else int(image.levels.white).bit_length()
 
 
-def _rescaled(samples: np.ndarray, black: float, white: float, bits: int) -> np.ndarray:
-    top, dtype = 2**bits - 1, np.uint8 if bits <= 8 else np.uint16
-    if (samples.dtype, black, white) == (dtype, 0, top):
-        return samples
-    out = np.empty(samples.shape, dtype)
-
-    def convert(rows: slice) -> None:
-        scaled = (samples[rows].astype(np.float32) - np.float32(black)) * np.float32(top / (white - black))
-        out[rows] = np.rint(np.fmin(np.fmax(scaled, 0), top))
-
-    for_bands(convert, len(samples), samples.shape[1])
-    return out
-
-
 def at_depth(image: Image, bits: int) -> Image:
     """The image with integer samples that fill so many bits."""
-    levels, alpha = image.levels, image.alpha
-    if bits == 8 < depth(image) and image.encoding == "linear" and levels.curve == LINEAR:
-        # Eight linear bits would band in the shadows. Floats above 1 are headroom, not a brighter white.
-        source = replace(levels, white=1.0) if image.metadata.format and depth(image) == 32 else levels
-        target, pixels = replace(levels, black=0, white=255, curve=SRGB), np.empty(image.pixels.shape, np.uint8)
+    levels = image.levels
+    if (image.pixels.dtype, levels.black, levels.white) == (_dtype(bits), 0, 2**bits - 1):
+        return image
+    if image.encoding == "linear" and levels.curve == LINEAR and bits < min(16, depth(image)):
+        # So few linear bits would band in the shadows.
+        curved = _recoded(image, bits, lambda codes: SRGB.encode(levels.decode(codes)))
+        return replace(curved, encoding="srgb", curve=None, metadata=replace(image.metadata, icc=b""))
+    return _recoded(image, bits, levels.fractions)
 
-        def convert(rows: slice) -> None:
-            pixels[rows] = target.encode(source.formula(image.pixels[rows]), pixels.dtype)
 
-        for_bands(convert, len(pixels), image.pixels.shape[1])
-        pixels = grey_as_rgb(pixels[..., 0]) if image.is_grey else pixels
-        image = replace(
-            image,
-            pixels=pixels,
-            encoding="srgb",
-            curve=None,
-            black=0,
-            white=None,
-            metadata=replace(image.metadata, icc=b""),
-        )
-    colour = image.pixels[..., 0] if image.is_grey else image.pixels
-    colour = _rescaled(colour, image.levels.black, image.levels.white, bits)
-    if alpha is not None:
-        alpha = _rescaled(alpha, 0, 1 if alpha.dtype.kind == "f" else levels.white, bits)
-    return replace(
-        image, pixels=grey_as_rgb(colour) if image.is_grey else colour, alpha=alpha, black=0, white=2**bits - 1
-    )
+def in_srgb(image: Image, bits: int) -> Image:
+    """The image as an ordinary display shows it: in plain sRGB, and tone-mapped if it is HDR."""
+    levels, space = image.levels, image.space
+    shown = _recoded(image, bits, lambda codes: SRGB.encode(as_srgb(levels.decode(codes), space)))
+    metadata = replace(image.metadata, icc=b"", light_levels=None, mastering=b"")
+    return replace(shown, encoding="srgb", curve=None, matrix=None, metadata=metadata)
+
+
+def turned_upright(image: Image) -> Image:
+    turn = image.metadata.orientation
+    alpha = None if image.alpha is None else upright(image.alpha, turn)
+    metadata = replace(image.metadata, orientation=1)
+    return replace(image, pixels=upright(image.pixels, turn), alpha=alpha, metadata=metadata)
 
 
 def integer_samples(image: Image, bits: int) -> np.ndarray:
-    return join_channels(at_depth(image, bits))
+    """Contiguous grey or RGB, with any alpha."""
+    return np.ascontiguousarray(join_channels(at_depth(image, bits)))
 
 
-def to_pillow(image: Image) -> PIL.Image.Image:
-    return PIL.Image.fromarray(np.ascontiguousarray(integer_samples(image, 8)))
+def _dtype(bits: int) -> type:
+    return np.uint8 if bits <= 8 else np.uint16
 
 
-def palette_for(indices: np.ndarray, pixels: np.ndarray, palette: np.ndarray) -> np.ndarray | None:
-    """`palette` changed so that `indices` give `pixels`, or None if no palette can."""
-    if indices.shape != pixels.shape[:2] or pixels.dtype != palette.dtype:
-        return None
-    palette = palette.copy()
-    palette[indices] = pixels
-    return palette if np.array_equal(palette[indices], pixels) else None
+def _recoded(image: Image, bits: int, fractions: Callable[[np.ndarray], np.ndarray]) -> Image:
+    pixels, alpha = _quantised(image.pixels, bits, fractions), image.alpha
+    if alpha is not None:
+        opaque = np.float32(1 if alpha.dtype.kind == "f" else image.levels.white)
+        alpha = _quantised(alpha, bits, lambda codes: np.fmax(codes / opaque, 0))
+    pixels = grey_as_rgb(pixels[..., 1]) if image.is_grey else pixels
+    return replace(image, pixels=pixels, alpha=alpha, black=0, white=2**bits - 1)
+
+
+def _quantised(samples: np.ndarray, bits: int, fractions: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    out: np.ndarray = np.empty(samples.shape, _dtype(bits))
+
+    def convert(rows: slice) -> None:
+        out[rows] = np.rint(np.minimum(fractions(samples[rows]), 1) * np.float32(2**bits - 1))
+
+    for_bands(convert, *samples.shape[:2])
+    return out

@@ -26,10 +26,10 @@ def read(source: Readable, *, quick: bool = False, name: str = "") -> Image:
             if path.exists() and not path.is_file():
                 raise UncastError("is not a file")
             with path.open("rb") as file:
-                return _decode(file, str(path), quick)
+                return _decode(file, str(path))
     name = name or name_of(source)
     with naming(name):
-        return _decode(io.BytesIO(_contents(source)), name, quick)
+        return _decode(io.BytesIO(_contents(source)), name)
 
 
 def name_of(file: object) -> str:
@@ -48,11 +48,9 @@ def _contents(source: object) -> Buffer:
     raise UsageError("read takes a path, bytes or a binary file object")
 
 
-def _decode(file: IO[bytes], name: str, quick: bool) -> Image:
+def _decode(file: IO[bytes], name: str) -> Image:
     kind = sniff(file.read(HEAD), PurePath(name).suffix)
     file.seek(0)
     entry = FORMATS[kind]
     with naming(name, f"damaged {entry.title} data"):
-        if kind == "raw":
-            return entry.module.read(file)
-        return entry.module.read(file, **entry.options)
+        return entry.module.read(file)

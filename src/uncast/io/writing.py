@@ -4,14 +4,13 @@ import io
 import os
 import shutil
 import warnings
-from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import IO
 
 from uncast.core.image import Image
-from uncast.errors import UncastError, UsageError, naming
+from uncast.errors import UsageError, naming
 from uncast.io.atomic import replacing
-from uncast.io.conversion import depth
+from uncast.io.fitting import fitted
 from uncast.io.reading import name_of
 from uncast.io.registry import FORMATS, PHOTO_SUFFIXES, format_for, format_named
 
@@ -70,17 +69,5 @@ def _format_for_file(image: Image, file: IO[bytes]) -> str:
 
 
 def _encode(image: Image, file: IO[bytes], kind: str, quality: int | None) -> list[str]:
-    entry, metadata = FORMATS[kind], image.metadata
-    if metadata.format == "raw" and kind not in ("tiff", "png"):
-        raise UncastError("sensor RGB needs 16 bits: correct it first, or write a TIFF or PNG")
-    left_out = list(metadata.lost)
-    if kind != metadata.format:
-        left_out += metadata.bound
-        if depth(image) > entry.depth and metadata.format:
-            left_out.append(f"the depth beyond {entry.depth} bits")
-        image = _portable(replace(image, frames=tuple(map(_portable, image.frames))))
-    return left_out + entry.module.write(image, file, quality, **entry.options)
-
-
-def _portable(image: Image) -> Image:
-    return replace(image, metadata=replace(image.metadata, native=None))
+    image, left_out = fitted(image, kind)
+    return left_out + FORMATS[kind].module.write(image, file, quality)

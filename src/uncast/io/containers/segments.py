@@ -3,18 +3,23 @@
 import re
 import struct
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from uncast.errors import UncastError
 
-START = b"\xff\xd8\xff"
-APP0, APP1, APP2, APP13, APP14, COMMENT, SCAN, END = 0xE0, 0xE1, 0xE2, 0xED, 0xEE, 0xFE, 0xDA, 0xD9
+START, END = b"\xff\xd8\xff", b"\xff\xd9"
+APP0, APP1, APP2, APP11, APP13, APP14, APP15 = 0xE0, 0xE1, 0xE2, 0xEB, 0xED, 0xEE, 0xEF
+COMMENT, SCAN, TABLES = 0xFE, 0xDA, 0xDB
 LONGEST = 65533
+"""The most bytes in a segment's body."""
+JFIF_END = 20
+"""Where the start marker and the JFIF segment that libjpeg always writes end."""
 _FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+_WITH_BODY = {*range(0xC0, 0xD0), *range(SCAN, APP15 + 1), COMMENT}
 _MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd7\xff]")
 
 
-@dataclass(frozen=True)
-class Segment:
+class Segment(NamedTuple):
     marker: int
     body: bytes
     offset: int = 0
@@ -25,7 +30,7 @@ class Segment:
 
     @property
     def is_metadata(self) -> bool:
-        return APP0 <= self.marker <= 0xEF or self.marker == COMMENT
+        return APP0 <= self.marker <= APP15 or self.marker == COMMENT
 
     def has(self, marker: int, prefix: bytes) -> bool:
         return self.marker == marker and self.body.startswith(prefix)
@@ -33,7 +38,7 @@ class Segment:
 
 @dataclass(frozen=True)
 class Frame:
-    progressive: bool
+    marker: int
     depth: int
     height: int
     width: int
@@ -44,27 +49,62 @@ class Frame:
     def channels(self) -> int:
         return len(self.components) // 3
 
+    @property
+    def pixels(self) -> int:
+        return self.width * self.height
 
-def walk(data: bytes, start: int = 0, header_only: bool = False) -> tuple[list[Segment], int]:
-    """The segments of the stream at `start`, and the offset at which it ends."""
+    @property
+    def progressive(self) -> bool:
+        return self.marker in (0xC2, 0xC6, 0xCA, 0xCE)
+
+    @property
+    def arithmetic(self) -> bool:
+        return self.marker > 0xC8
+
+
+class Stream(NamedTuple):
+    segments: list[Segment]
+    end: int
+    """The offset of the first byte after it."""
+    is_closed: bool
+    """Whether it has its end marker. If not, it ends with the data of its last scan."""
+
+
+def walk(data: bytes, start: int = 0, stop: int | None = None) -> Stream:
+    """The stream that begins at `start` and does not go past `stop`."""
+    stop = len(data) if stop is None else stop
     segments: list[Segment] = []
     at = start + 2
-    while found := _MARKER.search(data, at):
+    while found := _MARKER.search(data, at, stop):
         marker, at = data[found.end() - 1], found.end()
-        if marker == END:
-            return segments, at
+        if found[0] == END:
+            return Stream(segments, at, True)
         length = int.from_bytes(data[at : at + 2])
-        if marker == START[1] or length < 2:
+        if marker not in _WITH_BODY or length < 2 or at + length > stop:
             break
         segments.append(Segment(marker, data[at + 2 : at + length], at + 2))
         at += length
-        if marker == SCAN and header_only:
-            return segments, at
-    raise UncastError("the JPEG data is cut off")
+    while segments and segments[-1].marker != SCAN:
+        segments.pop()
+    if not segments:
+        raise UncastError("the JPEG data is cut off")
+    return Stream(segments, end_of_scan(data, segments[-1], stop), False)
+
+
+def end_of_scan(data: bytes, scan: Segment, stop: int) -> int:
+    """Where the coded data after a scan's header ends."""
+    found = _MARKER.search(data, scan.offset + len(scan.body), stop)
+    return found.start() if found else stop
 
 
 def frame(segments: list[Segment]) -> Frame:
-    for segment in segments:
-        if segment.marker in _FRAMES:
-            return Frame(segment.marker & 3 == 2, *struct.unpack_from(">BHH", segment.body), segment.body[6:])  # type: ignore[call-arg]
+    for marker, body, _ in segments:
+        if marker in _FRAMES and len(body) >= 9:
+            depth, height, width = struct.unpack_from(">BHH", body)
+            return Frame(marker, depth, height, width, body[6:])
     raise UncastError("the JPEG data holds no picture")
+
+
+def size(segments: list[Segment]) -> int:
+    """How many bytes they take in a file."""
+    return sum(4 + len(segment.body) for segment in segments)

@@ -1,44 +1,41 @@
-"""Pillow images, and the files that Pillow codes for us: WebP, and animated PNG and AVIF."""
+"""Pillow images, and the animations that Pillow codes for us."""
 
-import importlib
 import io
-from dataclasses import replace
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import PIL.Image
 
-from uncast.core.image import Image, Metadata, Timing, join_channels, split_channels, upright
+from uncast.core.image import Image, Metadata, Timing, join_channels
 from uncast.errors import UncastError
 from uncast.io.containers import directories
-from uncast.io.conversion import at_depth, palette_for, to_pillow
+from uncast.io.conversion import integer_samples
+from uncast.io.formats.assembly import from_samples
 from uncast.io.limits import check_size
-from uncast.io.metadata import exif, profiles, thumbnails
-
-QUALITY = 92
-_PLUGINS = {"webp": "WebP", "png": "Png", "avif": "Avif"}
+from uncast.io.metadata import exif
+from uncast.io.palettes import palette_for
 
 
-def from_pillow(picture: PIL.Image.Image, colour: dict[str, Any] | None = None) -> Image:
+def samples_of(picture: PIL.Image.Image) -> np.ndarray:
+    """Grey or RGB, with any alpha."""
     if picture.mode in ("CMYK", "LAB", "HSV", "YCbCr"):
         raise UncastError(f"{picture.mode} is not supported; convert it to RGB first")
-    picture.load()
-    info = picture.info
     if picture.mode in ("P", "PA", "RGBa", "RGBX"):
         picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
-    samples = np.asarray(picture.convert("L") if picture.mode == "1" else picture)
-    tiff, icc, xmp = (
-        info.get("exif", b"").removeprefix(exif.PREFIX),
-        info.get("icc_profile") or b"",
-        info.get("xmp", b""),
-    )
-    first = directories.parse(tiff)
-    pixels, alpha = split_channels(samples)
-    metadata = Metadata("", exif.orientation(first), tiff, icc, xmp.encode() if isinstance(xmp, str) else xmp)
-    levels: dict[str, Any] = {"white": 65535} if picture.mode == "I" else {}
-    return Image(
-        pixels, alpha=alpha, metadata=metadata, **levels, **exif.colour(icc, first) if colour is None else colour
-    )
+    return np.asarray(picture.convert("L") if picture.mode == "1" else picture)
+
+
+def metadata_of(picture: PIL.Image.Image) -> Metadata:
+    picture.load()  # A PNG's EXIF may come after its pixels.
+    tiff, packet = picture.info.get("exif", b"").removeprefix(exif.PREFIX), picture.info.get("xmp", b"")
+    packet = packet.encode() if isinstance(packet, str) else packet
+    return Metadata("", exif.orientation(directories.parse(tiff)), tiff, picture.info.get("icc_profile") or b"", packet)
+
+
+def from_pillow(picture: PIL.Image.Image) -> Image:
+    samples, metadata = samples_of(picture), metadata_of(picture)
+    colour = exif.colour(metadata.icc, directories.parse(metadata.exif))
+    return from_samples(samples, metadata, white=65535 if picture.mode == "I" else None, **colour)
 
 
 def like(original: PIL.Image.Image, image: Image) -> PIL.Image.Image:
@@ -58,56 +55,31 @@ def like(original: PIL.Image.Image, image: Image) -> PIL.Image.Image:
     return picture
 
 
-def read(file: IO[bytes], kind: str = "webp", colour: dict[str, Any] | None = None) -> Image:
-    plugin = importlib.import_module(f"PIL.{_PLUGINS[kind]}ImagePlugin")
-    data = file.read()
-    # The plugin's own class, since `open` has a process-wide size limit that is below ours.
-    with getattr(plugin, f"{_PLUGINS[kind]}ImageFile")(io.BytesIO(data)) as picture:
-        check_size(picture.width, picture.height, picture.n_frames)
-        frames, durations = [], []
-        for index in range(picture.n_frames):
-            picture.seek(index)
-            frames.append(from_pillow(picture, colour))
-            durations.append(picture.info.get("duration", 0))
-        poster = bool(picture.info.get("default_image"))
-        timing = Timing(tuple(durations[poster:]), picture.info.get("loop", 0), poster) if len(frames) > 1 else None
-    lossless = kind == "webp" and _is_lossless(data)
-    metadata = replace(frames[0].metadata, format=kind, native=lossless, timing=timing)
-    return replace(frames[0], metadata=metadata, frames=tuple(frames[1:]))
+def decode(picture: Any, plays: int) -> tuple[list[np.ndarray], Timing | None]:
+    """The samples of each frame, and how they play if there are several.
 
-
-def _is_lossless(webp: bytes) -> bool:
-    """Whether the first picture in a WebP file is."""
-    at = 12
-    while (kind := webp[at : at + 4]) not in (b"VP8 ", b"VP8L", b""):
-        size = 16 if kind == b"ANMF" else int.from_bytes(webp[at + 4 : at + 8], "little")
-        at += 8 + size + size % 2
-    return kind == b"VP8L"
+    `picture` comes from a plugin's own class, since `PIL.Image.open` has a process-wide size limit below ours.
+    """
+    check_size(picture.width, picture.height, picture.n_frames)
+    frames, durations = [], []
+    for index in range(picture.n_frames):
+        picture.seek(index)
+        frames.append(samples_of(picture))
+        durations.append(picture.info.get("duration", 0))
+    poster = bool(picture.info.get("default_image"))
+    return frames, Timing(tuple(durations[1:] if poster else durations), plays, poster) if len(frames) > 1 else None
 
 
 def encode(image: Image, kind: str, **options: Any) -> bytes:
+    """With its frames if it is an animation. A poster is a frame of the file only in PNG."""
+    pictures = [PIL.Image.fromarray(integer_samples(frame, 8)) for frame in (image, *image.frames)]
     if timing := image.metadata.timing:
-        options |= {"save_all": True, "append_images": [to_pillow(frame) for frame in image.frames]}
-        options |= {"duration": list(timing.durations), "loop": timing.loops, "default_image": timing.poster}
+        pictures = pictures[1:] if timing.poster and kind != "PNG" else pictures
+        if len({picture.mode for picture in pictures}) > 1:
+            pictures = [picture.convert("RGBA") for picture in pictures]
+        durations = list(timing.durations) if kind == "PNG" else [round(each) for each in timing.durations]
+        played = {"duration": durations, "loop": timing.loops, "default_image": timing.poster}
+        options = {"save_all": True, "append_images": pictures[1:], **played, **options}
     buffer = io.BytesIO()
-    to_pillow(image).save(buffer, kind, **options)
+    pictures[0].save(buffer, kind, **{name: value for name, value in options.items() if value is not None})
     return buffer.getvalue()
-
-
-def write(image: Image, file: IO[bytes], quality: int | None, kind: str = "WEBP") -> list[str]:
-    image = at_depth(image, 8)
-    metadata = image.metadata
-    options = {"lossless": True, "exact": True} if metadata.native is True and quality is None else {}
-    tiff = exif.refreshed(image, 1 if kind == "HEIF" else None)
-    if kind == "HEIF":  # Its pixels are written upright, so that no reader has two rotations to choose between.
-        turned = [
-            array if array is None else upright(array, metadata.orientation) for array in (image.pixels, image.alpha)
-        ]
-        image = replace(image, pixels=turned[0], alpha=turned[1])  # type: ignore[arg-type]
-    blocks = {
-        "exif": tiff and exif.PREFIX + tiff,
-        "icc_profile": profiles.icc_for(image),
-        "xmp": thumbnails.stripped(metadata.xmp),
-    }
-    file.write(encode(image, kind, quality=quality or QUALITY, **options, **{k: v for k, v in blocks.items() if v}))
-    return ["IPTC"] * bool(metadata.iptc) + ["further pages"] * bool(image.frames and not metadata.timing)

@@ -4,33 +4,22 @@ import struct
 from typing import Any
 
 from uncast.core.image import Image
-from uncast.io.containers import directories
-from uncast.io.containers.directories import EXIF, INTEROP, ORIENTATION, Directory
+from uncast.io.containers import directories, tags
+from uncast.io.containers.directories import RATIONAL, SHORT, Directory, Tag
 from uncast.io.metadata import profiles, thumbnails
 
 PREFIX = b"Exif\0\0"
-DESCRIPTIVE = {
-    0x10E,
-    0x10F,
-    0x110,
-    ORIENTATION,
-    0x11A,
-    0x11B,
-    0x128,
-    0x131,
-    0x132,
-    0x13B,
-    0x13C,
-    0x4746,
-    0x4749,
-    0x8298,
-}
-DESCRIPTIVE |= set(range(0x9C9B, 0x9CA0))
+RESOLUTION = (tags.X_RESOLUTION, tags.Y_RESOLUTION, tags.RESOLUTION_UNIT)
+DESCRIPTIVE = {tags.IMAGE_DESCRIPTION, tags.MAKE, tags.MODEL, tags.ORIENTATION, tags.SOFTWARE, tags.DATE_TIME}
+DESCRIPTIVE |= {tags.ARTIST, tags.HOST_COMPUTER, tags.RATING, tags.RATING_PERCENT, tags.COPYRIGHT}
+DESCRIPTIVE |= {*RESOLUTION, *tags.WINDOWS_TEXTS}
 """Tags of the first directory that describe the photo rather than how its pixels are stored."""
+_ADOBE_RGB, _UNCOMPRESSED = 2, 1
+_INCH, _CENTIMETRE = 2, 3
 
 
 def orientation(directory: Directory) -> int:
-    value = directory.number(ORIENTATION, 1)
+    value = directory.number(tags.ORIENTATION, 1)
     return value if 1 <= value <= 8 else 1
 
 
@@ -38,31 +27,76 @@ def colour(icc: bytes, directory: Directory) -> dict[str, Any]:
     """`Image` fields from a profile or, without one, from the mark that cameras set for Adobe RGB (DCF 2.0)."""
     if icc:
         return profiles.from_icc(icc)
-    details = directory.child(EXIF)
-    is_adobe = details.child(INTEROP).value(1).startswith(b"R03") or details.number(0xA001) == 2
+    details = directory.child(tags.EXIF)
+    rules = details.child(tags.INTEROP).value(tags.INTEROP_INDEX)
+    is_adobe = rules.startswith(b"R03") or details.number(tags.COLOUR_SPACE) == _ADOBE_RGB
     return profiles.ADOBE_RGB if is_adobe else {}
 
 
-def descriptive(directory: Directory) -> Directory:
-    tags = {code: tag for code, tag in directory.tags.items() if code in DESCRIPTIVE}
-    return Directory(directory.order, tags, directory.children)
+def dpi(directory: Directory) -> tuple[float, float] | None:
+    scale = {_INCH: 1.0, _CENTIMETRE: 2.54}.get(directory.number(tags.RESOLUTION_UNIT, _INCH), 0)
+    ratios = directory.value(tags.X_RESOLUTION) + directory.value(tags.Y_RESOLUTION)
+    if len(ratios) != 16:
+        return None
+    across, per_across, down, per_down = struct.unpack(f"{directory.order}4I", ratios)
+    if 0 in (scale, across, per_across, down, per_down):
+        return None
+    return scale * across / per_across, scale * down / per_down
 
 
-def refreshed(image: Image, turn: int | None = None) -> bytes:
-    """The image's EXIF with its orientation (or `turn`) and new thumbnails. Nothing moves, so maker notes survive."""
-    turn = turn or image.metadata.orientation
-    data = bytearray(thumbnails.refreshed(image.metadata.exif, image))
+def with_dpi(data: bytes, resolution: tuple[float, float] | None) -> bytes:
+    """For formats that keep their resolution nowhere else. EXIF that states one already is left as it is."""
     first = directories.parse(data)
-    if orientation(first) != turn:
-        tag = first.tags.get(ORIENTATION)
-        if not tag or tag.kind != directories.SHORT:
-            first.set_number(ORIENTATION, turn)
-            return directories.as_exif(first)
-        struct.pack_into(f"{first.order}H", data, tag.offset, turn)
-    if first.following:  # Old cameras store the thumbnail as bare pixels. Unlink it.
-        second = directories.parse(data, first.following)
-        if 0x111 in second.tags and second.number(0x103) == 1:
-            at = struct.unpack_from(f"{first.order}I", data, 4)[0]
-            link = at + 2 + 12 * struct.unpack_from(f"{first.order}H", data, at)[0]
-            data[link : link + 4] = bytes(4)
-    return bytes(data)
+    if not resolution or dpi(first):
+        return data
+    set_dpi(first, resolution)
+    return directories.as_exif(first)
+
+
+def set_dpi(directory: Directory, resolution: tuple[float, float]) -> None:
+    for code, value in zip(RESOLUTION, resolution, strict=False):
+        hundredths = min(round(value * 100), 2**32 - 1)
+        directory.tags[code] = Tag(RATIONAL, struct.pack(f"{directory.order}II", hundredths, 100))
+    directory.set_number(tags.RESOLUTION_UNIT, _INCH)
+
+
+def descriptive(directory: Directory) -> Directory:
+    kept = {code: tag for code, tag in directory.tags.items() if code in DESCRIPTIVE}
+    return Directory(directory.order, kept, directory.children)
+
+
+def turned(data: bytes, turn: int) -> bytes:
+    """With this orientation. Where the tag is there already, nothing moves."""
+    first = directories.parse(data)
+    if orientation(first) == turn:
+        return data
+    old = first.tags.get(tags.ORIENTATION)
+    first.set_number(tags.ORIENTATION, turn)
+    if not old or old.kind != SHORT:
+        return directories.as_exif(first)
+    return _patched(data, old.offset, first.value(tags.ORIENTATION))
+
+
+def refreshed(data: bytes, image: Image) -> bytes:
+    """With its thumbnails drawn from `image`. Nothing moves, so maker notes survive."""
+    if not data:
+        return data
+    data = thumbnails.all_redrawn(data, image)
+    first = directories.parse(data)
+    second = directories.parse(data, first.following) if first.following else Directory(first.order)
+    if tags.STRIP_OFFSETS in second.tags and second.number(tags.COMPRESSION) == _UNCOMPRESSED:
+        return _with_bare_thumbnail(data, second, image) or _patched(data, first.link, bytes(4))
+    return data
+
+
+def _with_bare_thumbnail(data: bytes, second: Directory, image: Image) -> bytes:
+    """Old cameras store the thumbnail as plain pixels. Nothing if they are not RGB in one run."""
+    width, height, at = (second.number(code) for code in (tags.WIDTH, tags.HEIGHT, tags.STRIP_OFFSETS))
+    size = sum(second.numbers(tags.STRIP_BYTE_COUNTS))
+    if second.number(tags.PHOTOMETRIC) != tags.RGB or not 0 < size == 3 * width * height <= len(data) - at:
+        return b""
+    return _patched(data, at, thumbnails.drawn(image, width, height).tobytes())
+
+
+def _patched(data: bytes, at: int, new: bytes) -> bytes:
+    return data[:at] + new + data[at + len(new) :]

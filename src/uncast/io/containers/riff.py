@@ -1,0 +1,31 @@
+"""The chunks of a WebP file (RFC 9649, section 2)."""
+
+from uncast.errors import UncastError
+
+type Chunk = tuple[bytes, bytes]
+"""A type and a body."""
+
+
+def parse(data: bytes) -> tuple[list[Chunk], bytes]:
+    """The chunks, and whatever follows the end that the header gives."""
+    end = 8 + int.from_bytes(data[4:8], "little")
+    if not 12 <= end <= len(data):
+        raise UncastError("the WebP data is cut off")
+    return chunks(data, 12, end), data[end:]
+
+
+def chunks(data: bytes, at: int, end: int) -> list[Chunk]:
+    found = []
+    while at + 8 <= end:
+        size = int.from_bytes(data[at + 4 : at + 8], "little")
+        if at + 8 + size > end:
+            raise UncastError("the WebP data is cut off")
+        found.append((data[at : at + 4], data[at + 8 : at + 8 + size]))
+        at += 8 + size + size % 2
+    return found
+
+
+def packed(parts: list[Chunk]) -> bytes:
+    """A whole file."""
+    body = b"".join(kind + len(data).to_bytes(4, "little") + data + bytes(len(data) % 2) for kind, data in parts)
+    return b"RIFF" + (4 + len(body)).to_bytes(4, "little") + b"WEBP" + body

@@ -1,0 +1,99 @@
+"""AVIF, through libavif: stills as imagecodecs has it, and animations as Pillow does."""
+
+import io
+from dataclasses import dataclass, replace
+from typing import IO
+
+import imagecodecs
+import numpy as np
+
+from uncast.core.bands import cores
+from uncast.core.image import Image, Metadata
+from uncast.errors import UncastError
+from uncast.io.containers import boxes, tracks
+from uncast.io.containers.items import Container
+from uncast.io.formats.assembly import assembled
+from uncast.io.formats.heif import details, geometry
+from uncast.io.formats.heif import file as heif
+from uncast.io.formats.heif.attachments import Attachments
+from uncast.io.formats.heif.grafting import Coding
+from uncast.io.metadata import exif, profiles, signatures
+from uncast.io.metadata.outgoing import outgoing
+
+QUALITY = 85
+_SPEED = 8
+_HIGH_DEPTH, _TWELVE_BITS, _GREY, _HALF_ACROSS, _HALF_DOWN = 0x40, 0x20, 0x10, 0x08, 0x04
+"""Flags in the third byte of the `av1C` box."""
+
+
+@dataclass(frozen=True)
+class Animation:
+    chroma: str = "420"
+    tracks: tuple[tracks.Track, ...] = ()
+    """Its sound, and any other tracks beside the picture's."""
+
+
+def read(file: IO[bytes]) -> Image:
+    data = file.read()
+    return _read_animation(data) if b"avis" in boxes.find(data, b"ftyp") else heif.read(data, "avif", _decode)
+
+
+def write(image: Image, file: IO[bytes], quality: int | None) -> list[str]:
+    if image.metadata.timing or isinstance(image.metadata.native, Animation):
+        file.write(_animation(image, quality or QUALITY))
+        return []
+    return heif.write(image, file, quality or QUALITY, _encode)
+
+
+def _coding(container: Container) -> Coding:
+    flags = heif.first_tile(container).property(b"av1C")[2]
+    bits = 12 if flags & _TWELVE_BITS else 10 if flags & _HIGH_DEPTH else 8
+    chromas = {_GREY: "400", _HALF_DOWN: "420", _HALF_ACROSS: "422"}
+    chroma = next((name for flag, name in chromas.items() if flags & flag), "444")
+    return Coding(bits, chroma, details.code_points(container, container.main))
+
+
+def _decode(data: bytes, container: Container) -> tuple[np.ndarray, Coding]:
+    coding = _coding(container)
+    if not coding.code_points:  # Then the coded picture itself says them.
+        stream = imagecodecs.avif_info(data)
+        coding = replace(coding, code_points=tuple(int(stream[name]) for name in ("primaries", "transfer", "matrix")))  # type: ignore[arg-type]
+    return imagecodecs.avif_decode(data, numthreads=cores())[geometry.crop(container.main)], coding
+
+
+def _encode(samples: np.ndarray, coding: Coding) -> bytes:
+    primaries, transfer, matrix = coding.written_points
+    colour = {"primaries": primaries, "transfer": transfer, "matrix": matrix}
+    layout = {"bitspersample": coding.bits, "pixelformat": f"yuv{coding.chroma}"}
+    level = min(coding.quality, 99)  # At 100 the encoder changes the matrix and the subsampling.
+    return bytes(imagecodecs.avif_encode(samples, level, speed=_SPEED, numthreads=cores(), **colour, **layout))
+
+
+def _read_animation(data: bytes) -> Image:
+    from PIL.AvifImagePlugin import AvifImageFile
+
+    from uncast.io.formats import pillow
+
+    container = Container.parse(data)
+    coding, stored = _coding(container), details.read(container, "avif")
+    fields = details.colour(stored, coding.code_points)
+    if coding.bits > 8 or profiles.is_hdr(fields):
+        raise UncastError("animated AVIF in HDR, or of more than 8 bits, is not supported")
+    with AvifImageFile(io.BytesIO(data)) as picture:
+        frames, timing = pillow.decode(picture, tracks.plays(data))
+    others, attached = tracks.other_tracks(data), Attachments.of(data)
+    lost = (*stored.lost, *stored.bound, *attached.bound, *signatures.lost(signatures.LOST in attached.lost))
+    if others and not timing:
+        lost, others = (*lost, "the sound"), []
+    stored = replace(stored, timing=timing, bound=("the sound",) if others else (), lost=lost)
+    return assembled(frames, stored, Animation(coding.chroma, tuple(others)), **fields)
+
+
+def _animation(image: Image, quality: int) -> bytes:
+    from uncast.io.formats import pillow
+
+    native = image.metadata.native if isinstance(image.metadata.native, Animation) else Animation()
+    new: Metadata = outgoing(image)
+    blocks = {"exif": exif.PREFIX + new.exif if new.exif else None, "icc_profile": new.icc, "xmp": new.xmp}
+    data = pillow.encode(image, "AVIF", quality=quality, speed=_SPEED, subsampling=":".join(native.chroma), **blocks)
+    return tracks.completed(data, list(native.tracks), new.timing.loops if new.timing else 0)

@@ -1,0 +1,136 @@
+"""GIF, animated too. With one light only the palettes change, so nothing is coded again."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import IO
+
+import numpy as np
+from PIL.GifImagePlugin import GifImageFile
+
+from uncast.core.image import Image, Metadata, Timing, split_channels
+from uncast.errors import UncastError
+from uncast.io import palettes
+from uncast.io.containers import blocks
+from uncast.io.containers.blocks import APPLICATION, COMMENT, PICTURE, Block
+from uncast.io.containers.directories import Directory
+from uncast.io.conversion import at_depth
+from uncast.io.formats import pillow
+from uncast.io.formats.assembly import assembled
+from uncast.io.metadata import exif, signatures, xmp
+from uncast.io.metadata.outgoing import NOTHING, outgoing
+
+_XMP, _ICC, _LOOPS = b"XMP DataXMP", b"ICCRGBG1012", b"NETSCAPE2.0"
+_NAME_END = 1 + len(_XMP)
+_XMP_END = b"\1" + bytes(range(255, -1, -1)) + b"\0"
+"""XMP is not stored in parts. This leads a reader that takes it for parts to the end all the same."""
+_RESTORE_BACKGROUND = 2
+
+
+@dataclass(frozen=True)
+class Native:
+    stored: Metadata
+    blocks: list[Block]
+
+
+def read(file: IO[bytes]) -> Image:
+    found = blocks.parse(file.read())
+    if not any(block.head.startswith(PICTURE) for block in found):
+        raise UncastError("the GIF data is cut off, or holds no picture")
+    frames, timing = _decode(found)
+    packet = _application(found, _XMP).removesuffix(_XMP_END)
+    others = [block for block in found if _is_detail(block) and not _is_any(block, _XMP, _ICC)]
+    stored = Metadata(
+        "gif",
+        icc=blocks.joined(_application(found, _ICC)),
+        xmp=packet,
+        bound=tuple(dict.fromkeys("comments" if each.head == COMMENT else "application data" for each in others)),
+        lost=signatures.lost(any(map(_is_signature, found)) or xmp.is_signed(packet)),
+        timing=timing,
+    )
+    native = Native(stored, [block for block in found if not _is_signature(block)])
+    return assembled(frames, stored, native, **exif.colour(stored.icc, Directory("<")))
+
+
+def _decode(found: list[Block]) -> tuple[list[np.ndarray], Timing | None]:
+    with GifImageFile(io.BytesIO(b"".join(map(bytes, found)))) as picture:
+        repeats = picture.info.get("loop")
+        return pillow.decode(picture, 1 if repeats is None else repeats + 1 if repeats else 0)
+
+
+def _application(found: list[Block], name: bytes) -> bytes:
+    return next((block.data[_NAME_END:] for block in found if block.is_application(name)), b"")
+
+
+def _is_any(block: Block, *names: bytes) -> bool:
+    return any(map(block.is_application, names))
+
+
+def _is_signature(block: Block) -> bool:
+    return block.is_application(signatures.GIF_APPLICATION)
+
+
+def _is_detail(block: Block) -> bool:
+    return block.head in (COMMENT, APPLICATION) and not _is_any(block, _LOOPS, signatures.GIF_APPLICATION)
+
+
+def write(image: Image, file: IO[bytes], quality: int | None) -> list[str]:
+    native = image.metadata.native if isinstance(image.metadata.native, Native) else Native(NOTHING, [])
+    frames, left_out = [at_depth(frame, 8) for frame in (image, *image.frames)], []
+    found = _with_new_palettes(native.blocks, frames) if image.metadata.timing == native.stored.timing else None
+    if not found:
+        *coded, end = blocks.parse(_quantised(image))
+        found = [*coded, *filter(_is_detail, native.blocks), end]
+        left_out = _beyond_a_palette(frames)
+    new = outgoing(image, native.stored)
+    if new.icc != native.stored.icc:
+        found = _with_application(found, _ICC, blocks.in_parts(new.icc) if new.icc else b"")
+    if new.xmp != native.stored.xmp:
+        found = _with_application(found, _XMP, new.xmp.rstrip(b"\0") + _XMP_END if new.xmp else b"")
+    if any(map(_is_detail, found)):
+        found[0] = found[0]._replace(head=b"GIF89a" + found[0].head[6:])
+    file.writelines(map(bytes, found))
+    return left_out
+
+
+def _with_new_palettes(found: list[Block], frames: list[Image]) -> list[Block] | None:
+    if not any(block.palette for block in found):
+        return None
+    old = [split_channels(samples) for samples in _decode(found)[0]]
+    if len(old) != len(frames) or not all(map(_has_same_shape, old, frames, strict=True)):
+        return None
+
+    def shown() -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        for (pixels, alpha), frame in zip(old, frames, strict=True):
+            seen = np.ones(pixels.shape[:2], bool) if alpha is None else alpha > 0
+            yield pixels[seen], frame.pixels[seen]
+
+    new = palettes.recoloured([block.palette for block in found], shown())
+    return [block._replace(palette=palette) for block, palette in zip(found, new, strict=True)] if new else None
+
+
+def _has_same_shape(old: tuple[np.ndarray, np.ndarray | None], frame: Image) -> bool:
+    pixels, alpha = old
+    return pixels.shape == frame.pixels.shape and np.array_equal(alpha, frame.alpha)  # type: ignore[arg-type]
+
+
+def _quantised(image: Image) -> bytes:
+    plays = image.metadata.timing.loops if image.metadata.timing else 1
+    repeats = None if plays == 1 else max(plays - 1, 0)
+    has_alpha = any(frame.alpha is not None for frame in (image, *image.frames))
+    return pillow.encode(image, "GIF", loop=repeats, disposal=_RESTORE_BACKGROUND if has_alpha else None)
+
+
+def _beyond_a_palette(frames: list[Image]) -> list[str]:
+    present = {
+        "the colours beyond 256 a frame": any(palettes.count(frame.pixels) > 256 for frame in frames),
+        "partial transparency": any(each.alpha is not None and (each.alpha % 255).any() for each in frames),
+    }
+    return [name for name, there in present.items() if there]
+
+
+def _with_application(found: list[Block], name: bytes, data: bytes) -> list[Block]:
+    screen, *others = (block for block in found if not block.is_application(name))
+    loops = [block for block in others if block.is_application(_LOOPS)]  # Some readers want this one first.
+    new = [Block(APPLICATION, data=bytes([len(name)]) + name + data)] if data else []
+    return [screen, *loops, *new, *(block for block in others if not block.is_application(_LOOPS))]

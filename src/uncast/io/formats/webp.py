@@ -1,0 +1,87 @@
+"""WebP. libwebp codes the pictures, and we put the chunks around them."""
+
+from dataclasses import dataclass, field
+from typing import IO
+
+import imagecodecs
+
+from uncast.core.image import Image, Metadata, Timing
+from uncast.io.containers import directories, riff
+from uncast.io.conversion import at_depth
+from uncast.io.formats import pillow
+from uncast.io.formats.assembly import assembled
+from uncast.io.limits import check_size
+from uncast.io.metadata import exif, signatures, xmp
+from uncast.io.metadata.outgoing import NOTHING, outgoing
+
+QUALITY = 92
+_PICTURE = (b"ANIM", b"ANMF", b"ALPH", b"VP8 ", b"VP8L")
+_UNDERSTOOD = (*_PICTURE, b"VP8X", b"ICCP", b"EXIF", b"XMP ", signatures.WEBP_CHUNK)
+_FLAGS = {b"ICCP": 0x20, b"ALPH": 0x10, b"EXIF": 0x08, b"XMP ": 0x04, b"ANIM": 0x02}
+"""The bit of the `VP8X` chunk that says that each is there."""
+_FRAME_HEADER = 16
+
+
+@dataclass(frozen=True)
+class Native:
+    stored: Metadata = NOTHING
+    is_lossless: bool = False
+    background: bytes = b""
+    others: list[riff.Chunk] = field(default_factory=list)
+    trailer: bytes = b""
+
+
+def read(file: IO[bytes]) -> Image:
+    data = file.read()
+    found, trailer = riff.parse(data)
+    named, info = dict(found), imagecodecs.webp_info(data)
+    is_animation = info["frames"] > 1
+    height, width = info["shape"][-3:-1]
+    check_size(width, height, info["frames"])
+    tiff, packet = named.get(b"EXIF", b"").removeprefix(exif.PREFIX), named.get(b"XMP ", b"")
+    first, others = directories.parse(tiff), [chunk for chunk in found if chunk[0] not in _UNDERSTOOD]
+    stored = Metadata(
+        "webp",
+        exif.orientation(first),
+        tiff,
+        named.get(b"ICCP", b""),
+        packet,
+        bound=("the maker's own chunks",) if others or trailer.strip(b"\0") else (),
+        lost=signatures.lost(signatures.WEBP_CHUNK in named or xmp.is_signed(packet)),
+        timing=Timing(tuple(info["delay"]), info["loopcount"], poster=False) if is_animation else None,
+        dpi=exif.dpi(first),
+    )
+    samples = imagecodecs.webp_decode(data)
+    native = Native(stored, _is_lossless(found), named.get(b"ANIM", b"")[:4], others, trailer)
+    return assembled(samples if samples.ndim == 4 else [samples], stored, native, **exif.colour(stored.icc, first))
+
+
+def _is_lossless(found: list[riff.Chunk]) -> bool:
+    """Whether every picture is."""
+    frames = [part for kind, body in found if kind == b"ANMF" for part in riff.chunks(body, _FRAME_HEADER, len(body))]
+    return all(kind != b"VP8 " for kind, _ in (*found, *frames))
+
+
+def write(image: Image, file: IO[bytes], quality: int | None) -> list[str]:
+    image = at_depth(image, 8)
+    native = image.metadata.native if isinstance(image.metadata.native, Native) else Native()
+    options = {"lossless": True, "exact": True} if native.is_lossless and quality is None else {}
+    coded, _ = riff.parse(pillow.encode(image, "WEBP", quality=quality or QUALITY, **options))
+    picture = [chunk for chunk in coded if chunk[0] in _PICTURE]
+    if native.background and picture[0][0] == b"ANIM":
+        picture[0] = b"ANIM", native.background + picture[0][1][4:]
+    new = outgoing(image, native.stored)
+    tiff = exif.with_dpi(new.exif, new.dpi) if native.stored is NOTHING else new.exif
+    parts = [(kind, body) for kind, body in [(b"ICCP", new.icc), *picture, (b"EXIF", tiff), (b"XMP ", new.xmp)] if body]
+    parts += native.others
+    file.writelines([riff.packed([_header(parts, image), *parts] if len(parts) > 1 else parts), native.trailer])
+    return []
+
+
+def _header(parts: list[riff.Chunk], image: Image) -> riff.Chunk:
+    present = {kind for kind, _ in parts}
+    if any(frame.alpha is not None for frame in (image, *image.frames)):
+        present.add(b"ALPH")
+    flags = sum(flag for kind, flag in _FLAGS.items() if kind in present)
+    height, width = image.pixels.shape[:2]
+    return b"VP8X", flags.to_bytes(4, "little") + (width - 1).to_bytes(3, "little") + (height - 1).to_bytes(3, "little")
