@@ -52,7 +52,7 @@ def chart_in(path: Path) -> uncast.Illuminant | None:
 def charts(folder: Path) -> None:
     rows = list(csv.DictReader((folder / "greys.csv").read_text().splitlines()))
     lights = {path: chart_in(path) for path in folder.glob("*.jpg")}
-    chromas: dict[str, list[float]] = {"As taken": [], "One light": [], "Whole ramp": []}
+    chromas: dict[str, list[np.ndarray]] = {"As taken": [], "One light": [], "Whole ramp": []}
     for path, light in lights.items():
         if light is None:
             continue
@@ -60,11 +60,11 @@ def charts(folder: Path) -> None:
         places = [(int(row["y"]), int(row["x"])) for row in rows if row["file"] == path.name]
         for values, image in zip(chromas.values(), images, strict=True):
             means = np.array([image.pixels[y - 2 : y + 3, x - 2 : x + 3].mean(axis=(0, 1)) for y, x in places])
-            values += np.hypot(*rgb2lab(means / 255)[:, 1:].T).tolist()
+            values.append(np.hypot(*rgb2lab(means / 255)[:, 1:].T))
     print(f"\nFound in {sum(light is not None for light in lights.values())} of {len(lights)} photos of a chart.")
-    print("\n| Greys | Mean chroma | Worst |\n|---|---|---|")
+    print("\n| Greys | Mean chroma | Worst photo | Worst spot |\n|---|---|---|---|")
     for name, values in chromas.items():
-        print(f"| {name} | {np.mean(values):.1f} | {max(values):.1f} |")
+        print(f"| {name} | {np.mean(values):.1f} | {np.mean(values, axis=1).max():.1f} | {np.max(values):.1f} |")
 
 
 if __name__ == "__main__":

@@ -49,8 +49,9 @@ def dng(sensor, tags=None, *, black=512, white=16383, preview=None, **options):
         layout |= {33421: ("H", 2, (2, 2)), 33422: ("B", 4, (0, 1, 1, 2))}  # The mosaic's size and pattern.
         options |= {"photometric": "cfa"}
     else:
-        layout = {BLACK_LEVEL: ("H", 3, [black] * 3), Code.WHITE_LEVEL: ("H", 3, [white] * 3)}
-        options |= {"photometric": "linear_raw", "planarconfig": "contig", "extrasamples": False}
+        count = sensor.shape[2]
+        layout = {BLACK_LEVEL: ("H", count, [black] * count), Code.WHITE_LEVEL: ("H", count, [white] * count)}
+        options |= {"photometric": "linear_raw", "planarconfig": "contig" if count > 1 else None}
     layout[Code.SUBFILE_TYPE] = ("I", 1, 0)
     about = {
         271: ("s", 0, "Test"),  # Make
@@ -70,5 +71,5 @@ def dng(sensor, tags=None, *, black=512, white=16383, preview=None, **options):
         if preview is not None:
             writer.write(preview, subfiletype=1, subifds=1, extratags=listed(about), metadata=None)
             about = {}
-        writer.write(samples, extratags=listed(layout | about), metadata=None, **options)
+        writer.write(samples.squeeze(), extratags=listed(layout | about), metadata=None, **options)
     return file.getvalue()

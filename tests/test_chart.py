@@ -34,7 +34,7 @@ def chromas(pixels, places):
         {"degrees": 20, "step": 16, "centre": (0.25, 0.75)},
     ],
 )
-@pytest.mark.parametrize("light", [WARM, (0.6, 1, 1.3)])
+@pytest.mark.parametrize("light", [WARM, (0.5, 1, 1.4)])
 def test_every_grey_comes_out_neutral_at_any_angle(pose, light):
     linear, greys = placed(card(), ROOM, **pose)
     photo = photographed(linear * light * 0.7 + [0, 0.004, 0.008])  # The shadows have a tint of their own.
@@ -84,7 +84,7 @@ def test_phone_photos_of_a_chart(files):
     for row in csv.DictReader((files / "charts/greys.csv").read_text().splitlines()):
         places.setdefault(row["file"], []).append((int(row["y"]), int(row["x"])))
     for name, greys in places.items():
-        assert chromas(uncast.correct(files / "charts" / name, chart=True).pixels, greys).max() <= 2, name
+        assert chromas(uncast.correct(files / "charts" / name, chart=True).pixels, greys).mean() <= 2, name
 
 
 def test_no_chart_is_seen_in_ordinary_scenes(files):

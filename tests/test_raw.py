@@ -40,7 +40,7 @@ def test_blown_highlights_are_white_and_left_out_of_the_estimate(top, tags):
     data = dng(sky(top), tags, black=2048)
     picture = shown(data)
     assert picture[8:56, -12:].min() > 254
-    assert np.ptp(picture[8:56], axis=2).max() < 6
+    assert np.ptp(picture[8:56, 4:], axis=2).max() < 2
     assert not Preview.of(uncast.read(data)).mask[8:56, -12:].any()
 
 
@@ -122,6 +122,11 @@ def test_grey_detail_gets_few_false_colours():
     stripes = 0.25 + 0.15 * np.sin(np.arange(96) * 1.3)
     sensor = np.ones((64, 1, 1)) * stripes[:, None] @ DAYLIGHT[None]
     assert np.ptp(shown(dng(mosaic(sensor)))[8:-8, 8:-8], axis=2).max() < 3
+
+
+def test_a_monochrome_sensor_is_developed_too():
+    image = uncast.read(dng(np.full((64, 96, 1), 0.2), {Code.COLOR_MATRIX_1: None, Code.AS_SHOT_NEUTRAL: None}))
+    assert image.is_grey and difference(uncast.correct(image).pixels / 257, shown(dng(flat(0.2)))).max() < 0.5
 
 
 def test_bytes_and_file_objects(tmp_path):

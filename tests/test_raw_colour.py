@@ -69,8 +69,8 @@ def test_a_previews_cast_or_lack_of_colour_is_not_copied(garden):
     garden = garden.copy()
     garden[:16, :24] = 0.1
     plain = developed(garden, None)
-    for preview in (ToneCurve().encode(garden * [1.3, 1, 0.7]), plain[..., [1, 1, 1]]):
-        picture = developed(garden, preview)
+    for scene_shown in (garden * [1.3, 1, 0.7], np.dstack([garden @ LUMINANCE] * 3)):
+        picture = developed(garden, ToneCurve().encode(scene_shown))
         assert np.ptp(picture[8, 8]) < 0.5 / 255
         assert difference(picture, plain).mean() < 4 / 255
 

@@ -144,7 +144,7 @@ def test_xmp_sidecars_are_updated_not_replaced(run, tmp_path, exiftool):
     raw, path = grey_wall(tmp_path), tmp_path / "wall.xmp"
     (light,) = json.loads(run("estimate", raw, "--xmp", "--json")[1])
     assert exiftool(path)["XMP-crs:ColorTemperature"] == pytest.approx(light["kelvin"], rel=0.002)
-    edits = "-Rating=4", "-Title=Æ<&", "-crs:Tint=99", "-crs:Exposure2012=0.5"
+    edits = "-Rating=4", "-Title=Æ<&", "-XMP-crs:Tint=99", "-XMP-crs:Exposure2012=0.5"
     subprocess.run(["exiftool", "-q", "-overwrite_original", *edits, path], check=True)
     run("estimate", raw, "--xmp")
     tags = exiftool(path)

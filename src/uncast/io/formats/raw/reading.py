@@ -7,12 +7,13 @@ from typing import IO, Any
 import numpy as np
 
 from uncast.colour.camera import Camera, ToneCurve
-from uncast.core.image import Image, split_channels
+from uncast.core.image import Image
 from uncast.correction import matching
 from uncast.errors import UncastError, naming
 from uncast.io.containers.directories import Directory
 from uncast.io.formats.raw import colours, demosaicing, description, libraw, repacking, saturation
 from uncast.io.formats.raw.dng import Dng
+from uncast.io.formats.raw.opcodes import FULL
 
 
 def levels(path: Path) -> tuple[int, int]:
@@ -22,7 +23,10 @@ def levels(path: Path) -> tuple[int, int]:
 
 
 def read(file: IO[bytes]) -> Image:
-    """Upright linear sensor RGB, not balanced, with black at 0 and the clipping level at 65535."""
+    """Upright linear sensor RGB, not balanced, with black at 0 and the clipping level at 65535.
+
+    A monochrome sensor has no light to remove, so its picture comes developed.
+    """
     data = file.read()
     first = description.first_directory(data)
     dng = Dng.of(data, first)
@@ -44,7 +48,10 @@ def _image(raw: Any, data: bytes, first: Directory, dng: Dng | None) -> Image:
     light = _daylight(camera) if as_shot is None else as_shot
     metadata = description.metadata(raw, data, first, dng)
     orientation = demosaicing.orientation(raw)
-    pixels, _ = split_channels(demosaicing.demosaiced(raw, dng, black, white, light))
+    pixels = demosaicing.demosaiced(raw, dng, black, white, light)
+    if pixels.shape[2] == 1:
+        table = np.rint(camera.tone.encode(np.linspace(0, 1, FULL + 1)) * FULL).astype(np.uint16)
+        return Image(table[pixels[..., 0]], metadata=replace(metadata, format=""))
     image = Image(pixels, "raw", matrix=camera.to_srgb_under(light), as_shot=as_shot, metadata=metadata)
     if preview := colours.embedded_preview(raw, first, orientation):
         camera = matching.matched(camera, image, light, preview)
