@@ -60,12 +60,13 @@ def test_an_edit_follows_its_photo_through_renames(shoot):
     assert loaded(shoot) == {"day 2/first.jpg": {"warmth": 1}, "a.jpg": {"warmth": 2}}
 
 
-def test_a_photo_that_is_retouched_or_away_keeps_its_edit(shoot):
+def test_a_photo_that_is_retouched_or_away_keeps_its_edit(shoot, photo, run):
+    shutil.copy(photo, shoot / "b.jpg")
     saved(shoot, a=1, b=2)
     (shoot / "a.jpg").write_bytes(b"retouched")
-    (shoot / "corrected").mkdir()
-    (shoot / "corrected/.uncast.jsonl").touch()
-    shutil.move(shoot / "b.jpg", shoot / "corrected/b.jpg")  # A result may be a copy, but is not the photo.
+    run("correct", shoot, "-o", shoot / "corrected", "-m", "none")
+    assert (shoot / "corrected/b.jpg").read_bytes() == photo.read_bytes()  # A copy, but not the photo.
+    (shoot / "b.jpg").unlink()
     saved(shoot)
     assert loaded(shoot) == {"a.jpg": {"warmth": 1}, "b.jpg": {"warmth": 2}}
 

@@ -14,14 +14,16 @@ def view(
     /,
     *,
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    edits: Path | None = None,
     port: int = 0,
     browser: Annotated[bool, Parameter(negative="--no-browser")] = True,
 ) -> None:
-    """Compare and adjust corrections in the browser.
+    """Review, adjust and export corrections in the browser.
 
     Args:
         path: A folder of photos, or one photo.
         output: The folder for exports. By default, `corrected` beside the photos.
+        edits: The file in which edits are saved. By default, `uncast-edits.json` beside the photos.
         port: The port on 127.0.0.1. By default, a free one.
         browser: Whether to open the page.
     """
@@ -38,4 +40,4 @@ def view(
         if browser:
             webbrowser.open(address)
 
-    serve(path, output, port, ready)
+    serve(path, output, edits, port, ready)

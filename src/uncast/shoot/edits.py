@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +20,10 @@ from uncast.errors import UncastError, naming
 from uncast.estimators.registry import known_name
 from uncast.io.atomic import write_bytes
 from uncast.io.registry import PHOTO_SUFFIXES
-from uncast.shoot.sources import find
+from uncast.shoot.sources import EDITS_NAME, find
 
 FORMAT = 1
-FILE_NAME = "uncast-edits.json"
+FILE_NAME = EDITS_NAME
 _SAMPLE_BYTES = 4096
 
 
@@ -80,7 +81,7 @@ class SavedEdits:
 
 
 def _read(path: Path) -> dict[Path, _Entry]:
-    with naming(path, "not a file of saved edits"):
+    with naming(path, "not valid JSON"):
         saved = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
         if isinstance(saved, dict) and int(saved.get("format", FORMAT)) > FORMAT:
             raise UncastError(f"edits format {saved['format']} needs a newer uncast")
@@ -117,16 +118,20 @@ def _entry(options: object, folder: Path) -> _Entry:
 
 def _as_json(entries: Mapping[Path, _Entry], folder: Path) -> bytes:
     """One line for each photo, so that the file can be read, edited and compared."""
-    lines = []
-    for photo, entry in sorted(entries.items()):
-        options = entry.edit.to_dict()
-        options |= {option: _name(Path(name), folder) for option, name in _files_named(entry.edit).items()}
-        if entry.fingerprint:
-            options["fingerprint"] = entry.fingerprint
-        name, text = (json.dumps(part, ensure_ascii=False) for part in (_name(photo, folder), options))
-        lines.append(f"\n    {name}: {text}")
+    lines = [_line(photo, entry, folder) for photo, entry in sorted(entries.items())]
     text = f'{{\n  "format": {FORMAT},\n  "photos": {{{",".join(lines)}\n  }}\n}}\n'
     return text.encode(errors="backslashreplace")  # A file name that is not Unicode becomes a JSON escape.
+
+
+@lru_cache(1 << 14)
+def _line(photo: Path, entry: _Entry, folder: Path) -> str:
+    """Kept, since the file is written at each change, and most of its lines stay the same."""
+    options = entry.edit.to_dict()
+    options |= {option: _name(Path(name), folder) for option, name in _files_named(entry.edit).items()}
+    if entry.fingerprint:
+        options["fingerprint"] = entry.fingerprint
+    name, text = (json.dumps(part, ensure_ascii=False) for part in (_name(photo, folder), options))
+    return f"\n    {name}: {text}"
 
 
 def _files_named(edit: Edit) -> dict[str, str]:
