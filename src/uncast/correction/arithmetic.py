@@ -34,7 +34,7 @@ def eased(value: Values, gain: Values) -> Values:
     """A gain that fades towards white, so that values from 0 to 1 stay there, and stay in order."""
     excess, room = gain - ONE, ONE - value
     fade = room / (room + (EASE + np.maximum(excess, ZERO)) * value)
-    return clamped(value + excess * value * fade, ONE)
+    return value + excess * value * fade
 
 
 def easing_gain(value: np.ndarray, wanted: np.ndarray) -> np.ndarray:
