@@ -41,7 +41,7 @@ def name_of(file: object) -> str:
 def _contents(source: object) -> Buffer:
     if isinstance(source, io.TextIOBase):
         raise UsageError('the file is open as text; open it with "rb"')
-    if isinstance(source, io.Reader):
+    if hasattr(source, "read"):
         return source.read()
     if isinstance(source, bytes | bytearray | memoryview):
         return source

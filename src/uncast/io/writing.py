@@ -2,7 +2,6 @@
 
 import io
 import os
-import shutil
 import warnings
 from pathlib import Path, PurePath
 from typing import IO
@@ -46,13 +45,20 @@ def save(
             kind = kind or format_for(target)
             with replacing(target, like) as file:
                 return _encode(image, file, kind, quality)
-        if isinstance(target, io.TextIOBase) or not isinstance(target, io.Writer):
+        if isinstance(target, io.TextIOBase) or not hasattr(target, "write"):
             raise UsageError('write takes a path, or a file object that is open with "wb"')
         buffer = io.BytesIO()  # Writers go back over their work, which a pipe does not allow.
         left_out = _encode(image, buffer, kind or _format_for_file(image, target), quality)
-        buffer.seek(0)
-        shutil.copyfileobj(buffer, target)
+        _write_all(buffer.getbuffer(), target)
         return left_out
+
+
+def _write_all(data: memoryview, file: IO[bytes]) -> None:
+    """An unbuffered file may take only a part at a time."""
+    while data and isinstance(file, io.RawIOBase):
+        data = data[file.write(data) :]
+    if data:
+        file.write(bytes(data))
 
 
 def _name(target: Path | IO[bytes]) -> str:

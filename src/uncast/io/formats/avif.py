@@ -8,7 +8,7 @@ import imagecodecs
 import numpy as np
 
 from uncast.core.bands import cores
-from uncast.core.image import Image, Metadata
+from uncast.core.image import Image
 from uncast.errors import UncastError
 from uncast.io.containers import boxes, tracks
 from uncast.io.containers.items import Container
@@ -93,7 +93,7 @@ def _animation(image: Image, quality: int) -> bytes:
     from uncast.io.formats import pillow
 
     native = image.metadata.native if isinstance(image.metadata.native, Animation) else Animation()
-    new: Metadata = outgoing(image)
+    new = outgoing(image, dpi_in_exif=True)
     blocks = {"exif": exif.PREFIX + new.exif if new.exif else None, "icc_profile": new.icc, "xmp": new.xmp}
     data = pillow.encode(image, "AVIF", quality=quality, speed=_SPEED, subsampling=":".join(native.chroma), **blocks)
     return tracks.completed(data, list(native.tracks), new.timing.loops if new.timing else 0)

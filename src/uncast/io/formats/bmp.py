@@ -44,7 +44,7 @@ def read(file: IO[bytes]) -> Image:
         check_size(*picture.size)
         check_claim(*picture.size, picture.width * picture.height / 8 if picture.tile[0][0] == "raw" else 0, len(data))
         dpi = picture.info.get("dpi", (0, 0))
-        has_palette, samples = picture.mode == "P", pillow.samples_of(picture)
+        has_palette, samples = picture.mode in ("P", "L", "1"), pillow.samples_of(picture)
     stored = Metadata("bmp", icc=_profile(data), dpi=(round(dpi[0], 2), round(dpi[1], 2)) if min(dpi) > 0 else None)
     native = Native(stored, data if has_palette else b"")
     return assembled([samples], stored, native, **exif.colour(stored.icc, Directory("<")))
@@ -77,7 +77,9 @@ def _with_new_palette(image: Image) -> list[bytes] | None:
         old, palette = split_channels(pillow.samples_of(picture))[0], bytes(picture.getpalette() or ())
     if old.shape != image.pixels.shape or (metadata.icc, metadata.dpi) != (native.stored.icc, native.stored.dpi):
         return None
-    if not (new := palettes.recoloured([palette], [(old.reshape(-1, 3), image.pixels.reshape(-1, 3))])):
+    if np.array_equal(old, image.pixels):
+        return [native.data]
+    if not palette or not (new := palettes.recoloured([palette], [(old.reshape(-1, 3), image.pixels.reshape(-1, 3))])):
         return None
     data, size = np.frombuffer(native.data, np.uint8).copy(), _header_size(native.data)
     colours = np.frombuffer(new[0], np.uint8).reshape(-1, 3)

@@ -79,8 +79,7 @@ def write(image: Image, file: IO[bytes], quality: int | None) -> list[str]:
     frames, left_out = [at_depth(frame, 8) for frame in (image, *image.frames)], []
     found = _with_new_palettes(native.blocks, frames) if image.metadata.timing == native.stored.timing else None
     if not found:
-        *coded, end = blocks.parse(_quantised(image))
-        found = [*coded, *filter(_is_detail, native.blocks), end]
+        found = _with_details(blocks.parse(_quantised(image)), [*filter(_is_detail, native.blocks)])
         left_out = _beyond_a_palette(frames)
     new = outgoing(image, native.stored)
     if new.icc != native.stored.icc:
@@ -130,7 +129,11 @@ def _beyond_a_palette(frames: list[Image]) -> list[str]:
 
 
 def _with_application(found: list[Block], name: bytes, data: bytes) -> list[Block]:
-    screen, *others = (block for block in found if not block.is_application(name))
-    loops = [block for block in others if block.is_application(_LOOPS)]  # Some readers want this one first.
     new = [Block(APPLICATION, data=bytes([len(name)]) + name + data)] if data else []
+    return _with_details([block for block in found if not block.is_application(name)], new)
+
+
+def _with_details(found: list[Block], new: list[Block]) -> list[Block]:
+    screen, *others = found
+    loops = [block for block in others if block.is_application(_LOOPS)]  # Some readers want this one first.
     return [screen, *loops, *new, *(block for block in others if not block.is_application(_LOOPS))]

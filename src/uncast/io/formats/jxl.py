@@ -87,12 +87,11 @@ def write(image: Image, file: IO[bytes], quality: int | None) -> list[str]:
     native = image.metadata.native if isinstance(image.metadata.native, Native) else Native()
     is_lossless = quality == 100 or (quality is None and native.is_lossless)
     samples, layout = _samples(image)
-    new = outgoing(image)
+    new = outgoing(image, dpi_in_exif=True)
     coded = imagecodecs.jpegxl_encode(
         samples, None if is_lossless else quality or QUALITY, numthreads=cores(), **layout, **_tagging(image, new.icc)
     )
-    tiff = exif.with_dpi(new.exif, new.dpi)
-    described = [Box(b"Exif", bytes(4) + tiff)] if tiff else []
+    described = [Box(b"Exif", bytes(4) + new.exif)] if new.exif else []
     described += [Box(b"xml ", new.xmp)] if new.xmp else []
     file.write(_wrapped(bytes(coded), [*described, *native.others]))
     return []

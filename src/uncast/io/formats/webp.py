@@ -51,7 +51,7 @@ def read(file: IO[bytes]) -> Image:
         timing=Timing(tuple(info["delay"]), info["loopcount"], poster=False) if is_animation else None,
         dpi=exif.dpi(first),
     )
-    samples = imagecodecs.webp_decode(data)
+    samples = imagecodecs.webp_decode(data, hasalpha=info["hasalpha"])  # Or holes between frames are filled.
     native = Native(stored, _is_lossless(found), named.get(b"ANIM", b"")[:4], others, trailer)
     return assembled(samples if samples.ndim == 4 else [samples], stored, native, **exif.colour(stored.icc, first))
 
@@ -70,10 +70,9 @@ def write(image: Image, file: IO[bytes], quality: int | None) -> list[str]:
     picture = [chunk for chunk in coded if chunk[0] in _PICTURE]
     if native.background and picture[0][0] == b"ANIM":
         picture[0] = b"ANIM", native.background + picture[0][1][4:]
-    new = outgoing(image, native.stored)
-    tiff = exif.with_dpi(new.exif, new.dpi) if native.stored is NOTHING else new.exif
-    parts = [(kind, body) for kind, body in [(b"ICCP", new.icc), *picture, (b"EXIF", tiff), (b"XMP ", new.xmp)] if body]
-    parts += native.others
+    new = outgoing(image, native.stored, dpi_in_exif=True)
+    parts = [(b"ICCP", new.icc), *picture, (b"EXIF", new.exif), (b"XMP ", new.xmp)]
+    parts = [(kind, body) for kind, body in parts if body] + native.others
     file.writelines([riff.packed([_header(parts, image), *parts] if len(parts) > 1 else parts), native.trailer])
     return []
 

@@ -1,11 +1,12 @@
 """The few things that uncast reads from, or changes in, EXIF."""
 
 import struct
+from collections.abc import Callable
 from typing import Any
 
 from uncast.core.image import Image
 from uncast.io.containers import directories, tags
-from uncast.io.containers.directories import RATIONAL, SHORT, Directory, Tag
+from uncast.io.containers.directories import RATIONAL, Directory, Tag
 from uncast.io.metadata import profiles, thumbnails
 
 PREFIX = b"Exif\0\0"
@@ -44,13 +45,12 @@ def dpi(directory: Directory) -> tuple[float, float] | None:
     return scale * across / per_across, scale * down / per_down
 
 
-def with_dpi(data: bytes, resolution: tuple[float, float] | None) -> bytes:
-    """For formats that keep their resolution nowhere else. EXIF that states one already is left as it is."""
-    first = directories.parse(data)
-    if not resolution or dpi(first):
+def with_dpi(data: bytes, resolution: tuple[float, float]) -> bytes:
+    """With this resolution, or one that rounds to it."""
+    old = dpi(directories.parse(data))
+    if old and max(abs(old[0] - resolution[0]), abs(old[1] - resolution[1])) < 0.5:
         return data
-    set_dpi(first, resolution)
-    return directories.as_exif(first)
+    return _edited(data, lambda first: set_dpi(first, resolution))
 
 
 def set_dpi(directory: Directory, resolution: tuple[float, float]) -> None:
@@ -66,15 +66,24 @@ def descriptive(directory: Directory) -> Directory:
 
 
 def turned(data: bytes, turn: int) -> bytes:
-    """With this orientation. Where the tag is there already, nothing moves."""
-    first = directories.parse(data)
-    if orientation(first) == turn:
+    """With this orientation."""
+    if orientation(directories.parse(data)) == turn:
         return data
-    old = first.tags.get(tags.ORIENTATION)
-    first.set_number(tags.ORIENTATION, turn)
-    if not old or old.kind != SHORT:
-        return directories.as_exif(first)
-    return _patched(data, old.offset, first.value(tags.ORIENTATION))
+    return _edited(data, lambda first: first.set_number(tags.ORIENTATION, turn))
+
+
+def _edited(data: bytes, edit: Callable[[Directory], None]) -> bytes:
+    """With the first directory edited. Where the tags are there already, nothing moves."""
+    first = directories.parse(data)
+    before = dict(first.tags)
+    edit(first)
+    for code, tag in first.tags.items():
+        old = before.get(code)
+        if not old or (old.kind, len(old.value)) != (tag.kind, len(tag.value)):
+            return directories.as_exif(first)
+        if tag is not old:
+            data = _patched(data, old.offset, tag.value)
+    return data
 
 
 def refreshed(data: bytes, image: Image) -> bytes:

@@ -8,7 +8,7 @@ from uncast.io.containers import directories
 from uncast.io.containers.items import Container, Item
 from uncast.io.formats.heif import geometry
 from uncast.io.metadata import exif, profiles, signatures, xmp
-from uncast.io.metadata.outgoing import NOTHING, outgoing
+from uncast.io.metadata.outgoing import outgoing
 
 NCLX = struct.Struct(">4sHHHB")
 """Its mark, the primaries, the transfer curve, the matrix, and the range."""
@@ -75,12 +75,11 @@ def _tiff_start(item: Item) -> int:
 
 def rewrite(container: Container, stored: Metadata, image: Image) -> None:
     """Make the container, which said `stored`, say what `image` does."""
-    new, main = outgoing(image, stored), container.main
-    tiff = exif.with_dpi(new.exif, new.dpi) if stored is NOTHING else new.exif
-    if tiff != stored.exif:
+    new, main = outgoing(image, stored, dpi_in_exif=True), container.main
+    if new.exif != stored.exif:
         old = _exif_item(container)
         header = old.data[: _tiff_start(old)] if old else bytes(4)
-        _put(container, old, Item(b"Exif"), header + tiff if tiff else b"")
+        _put(container, old, Item(b"Exif"), header + new.exif if new.exif else b"")
     if new.xmp != stored.xmp:
         _put(container, _xmp_item(container), Item(b"mime", b"\0" + _XMP_TYPE + b"\0"), new.xmp)
     if new.icc != stored.icc:

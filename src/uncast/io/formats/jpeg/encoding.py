@@ -4,8 +4,8 @@ import bisect
 import io
 import tempfile
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache, lru_cache
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache, partial
 
 import imagecodecs
 import numpy as np
@@ -60,7 +60,7 @@ def encode(image: Image, settings: Settings, quality: int | None) -> bytes:
     quality = quality or (_quality_of(settings.tables) if settings.tables else QUALITY)
     if quality and not settings.progressive:  # imagecodecs takes the array as it is, but knows only the usual tables.
         return bytes(_with_usual_tables(samples, quality, settings.subsampling))
-    return _with_pillow(samples, settings, quality)
+    return _with_pillow(samples, replace(settings, tables=_usual_tables(quality)) if quality else settings)
 
 
 def _with_usual_tables(samples: np.ndarray, quality: int, subsampling: str = "444") -> bytes:
@@ -82,24 +82,23 @@ def _quality_of(tables: tuple[Table, ...]) -> int | None:
     return quality if _usual_tables(quality)[: len(tables)] == tables else None
 
 
-def _with_pillow(samples: np.ndarray, settings: Settings, quality: int | None) -> bytes:
+def _with_pillow(samples: np.ndarray, settings: Settings) -> bytes:
     import PIL.Image
     from PIL.JpegImagePlugin import zigzag_index
 
-    options = {"subsampling": ":".join(settings.subsampling), "progressive": settings.progressive}
-    if quality:
-        options["quality"] = quality
-    else:
-        distinct = settings.tables[:2] if settings.tables[1:2] == settings.tables[2:] else settings.tables
-        options["qtables"] = [[table[index] for index in zigzag_index] for table in distinct]
+    distinct = settings.tables[:2] if settings.tables[1:2] == settings.tables[2:] else settings.tables
+    tables = [[table[index] for index in zigzag_index] for table in distinct]
     picture = PIL.Image.fromarray(samples)
+    save = partial(picture.save, format="JPEG", qtables=tables, subsampling=":".join(settings.subsampling))
     # Pillow lets other threads run only while it writes to a descriptor, and then misses a write that a full disk
     # cuts short. So the end is checked, and memory serves where the folder for temporary files does not.
     with suppress(OSError), tempfile.TemporaryFile() as file:
-        picture.save(file, "JPEG", **options)
+        save(file, progressive=settings.progressive)
         file.seek(0)
         if (data := file.read()).endswith(segments.END):
             return data
-    buffer = io.BytesIO()
-    picture.save(buffer, "JPEG", **options)
+    try:
+        save(buffer := io.BytesIO(), progressive=settings.progressive)
+    except OSError:  # Pillow gives a progressive picture two bytes a pixel, which fine noise overflows.
+        save(buffer := io.BytesIO())
     return buffer.getvalue()

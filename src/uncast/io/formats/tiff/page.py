@@ -26,6 +26,8 @@ class Native:
     """Extra samples that are not the alpha."""
     palette: tuple[np.ndarray, np.ndarray] | None = None
     """The indices and their colours."""
+    is_big: bool = False
+    """Whether its file is a BigTIFF."""
 
 
 def times_alpha(colour: np.ndarray, alpha: np.ndarray, white: float, power: int) -> np.ndarray:

@@ -92,11 +92,12 @@ def _page(page: Any, directory: directories.Directory) -> Image:
         colour = times_alpha(colour, alpha, white, -1)
     stored = replace(details.read(directory, has_data=rest.size > 0), is_separate=not page.is_reduced)
     data = rest.copy() if rest.size else None
-    native = Native(stored, directory, _options(page), page.bitspersample, first_extra == PREMULTIPLIED, data, palette)
+    layout = _options(page), page.bitspersample, first_extra == PREMULTIPLIED
+    native = Native(stored, directory, *layout, data, palette, page.parent.is_bigtiff)
     fields = exif.colour(stored.icc, directory) or ({"encoding": "linear"} if is_float else {})
-    levels = {} if is_float else {"white": white}  # Linear floats that state no white may go above 1.
+    stated_white = None if is_float else white  # Linear floats that state none may go above 1.
     pixels = colour if colour.shape[2] == 3 else colour[..., 0]
-    return Image(pixels, alpha=alpha, metadata=replace(stored, native=native), **fields | levels)
+    return Image(pixels, white=stated_white, alpha=alpha, metadata=replace(stored, native=native), **fields)
 
 
 def _samples(page: Any) -> np.ndarray:

@@ -12,7 +12,7 @@ from tifffile import COMPRESSION
 from uncast.core.bands import cores
 from uncast.core.image import Image, join_channels, split_channels
 from uncast.io.containers import directories
-from uncast.io.containers.directories import LONG8, Directory
+from uncast.io.containers.directories import Directory
 from uncast.io.containers.window import Window
 from uncast.io.conversion import at_depth
 from uncast.io.formats.tiff import details
@@ -27,8 +27,7 @@ def write(image: Image, file: IO[bytes], quality: int | None) -> list[str]:
     pages = [_prepared(page) for page in (image, *image.frames)]
     described = [details.rewritten(native.directory, native.stored, page) for page, native in pages]
     order, note = described[0].order, described[0].pinned
-    has_wide_tags = any(tag.kind >= LONG8 for directory in described for tag in directory.tags.values())
-    big = has_wide_tags or sum(page.pixels.nbytes for page, _ in pages) > 2**31
+    big = any(native.is_big for _, native in pages) or sum(page.pixels.nbytes for page, _ in pages) > 2**31
     with tifffile.TiffWriter(file, bigtiff=big, byteorder=order) as writer:
         for index, (page, native) in enumerate(pages):
             samples, options = _as_indices(page, native) or _as_samples(page, native, quality)
