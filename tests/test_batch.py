@@ -1,31 +1,16 @@
-"""`correct` and `estimate` on files and folders."""
+"""`correct` on files and folders."""
 
-import csv
-import io
-import json
 import os
-import resource
 import shutil
-import signal
-import subprocess
-import sys
-import time
 
 import numpy as np
 import PIL.Image
 import pytest
-from conftest import WARM, difference
+from conftest import difference
+from shoots import visible
 
 import uncast
-from uncast.colour import spaces
 from uncast.shoot.names import output_names
-from uncast.shoot.pool import open_pool
-
-COMMAND = [sys.executable, "-m", "uncast"]
-
-
-def visible(folder):
-    return sorted(str(p.relative_to(folder)) for p in folder.rglob("*") if p.is_file() and not p.name.startswith("."))
 
 
 @pytest.fixture
@@ -163,6 +148,11 @@ def test_an_unchanged_photo_is_copied_exactly(run, photo, tmp_path):
         "--shared --local",
         "--kelvin 3000 --shared",
         "--p 3",
+        "--shared --consistent",
+        "--consistent --local",
+        "--consistent --kelvin 3000",
+        "--report photo.jpg",
+        "--reference s3://bucket/card.jpg",
     ],
 )
 def test_wrong_calls_exit_with_2(run, photo, tmp_path, options):
@@ -170,139 +160,30 @@ def test_wrong_calls_exit_with_2(run, photo, tmp_path, options):
     assert status == 2 and len(errors.splitlines()) == 1 and visible(tmp_path) == ["photo.jpg"]
 
 
-def test_ways_to_give_the_light(run, warm, tmp_path):
-    (tmp_path / "in").mkdir()
-    a, b, mask = tmp_path / "in/a.png", tmp_path / "in/b.png", tmp_path / "mask.png"
-    PIL.Image.fromarray(warm[:256]).save(a)
-    PIL.Image.fromarray(warm[256:]).save(b)
-    top_left = np.zeros((256, 512), bool)
-    top_left[:128, :256] = True
-    PIL.Image.fromarray(top_left[::2, ::2]).save(mask)
-    assert run("estimate", a, "--save", tmp_path / "light.json")[0] == 0
-    expected = {
-        ("--reference", a): uncast.estimate(a),
-        ("--light", tmp_path / "light.json"): uncast.estimate(a),
-        ("--reference", a, "--region", "400,20,30,30"): uncast.estimate(a, region=(400, 20, 30, 30)),
-        ("--shared",): uncast.estimate_shared([a, b]),
-        ("--kelvin", 4000, "--tint", -5): uncast.Illuminant.from_kelvin(4000, -5),
-        ("--mask", mask, "-m", "grey-world"): uncast.estimate(b, "grey-world", mask=top_left),
-        ("-m", "grey-edge", "--p", 2, "--sigma", 1): uncast.estimate(b, "grey-edge", p=2, sigma=1),
-    }
-    for options, light in expected.items():
-        assert run("correct", tmp_path / "in", "-o", tmp_path / "out", *options)[0] == 0
-        assert np.array_equal(uncast.read(tmp_path / "out/b.png").pixels, uncast.correct(b, light).pixels), options
+def test_results_keep_their_sources_time(run, shoot, tmp_path):
+    os.utime(shoot / "a.jpg", (1e9, 1e9))
+    for options in ([], ["--strength", 0]):
+        run("correct", shoot, "-o", tmp_path / "out", *options)
+        assert (tmp_path / "out/a.jpg").stat().st_mtime == 1e9
 
 
-def test_a_saved_light_crosses_colour_spaces_and_cameras(tmp_path):
-    def grey_card(encoding, matrix):
-        return uncast.Image(np.tile(np.linalg.solve(matrix, WARM) * 0.2, (4, 4, 1)), encoding, matrix=matrix)
-
-    sensors = [np.array([[4.0, -0.9, 0.1], [-0.4, 1.6, -0.6], [0.1, -0.5, 2.2]]), np.diag([2.5, 1, 1.3])]
-    for encoding, matrices in (
-        ("linear", [spaces.to_srgb(spaces.DISPLAY_P3), spaces.to_srgb(spaces.BT2020)]),
-        ("raw", sensors),
-    ):
-        uncast.save_light(uncast.estimate(grey_card(encoding, matrices[0]), "grey-world"), tmp_path / "light.json")
-        fixed = uncast.correct(grey_card(encoding, matrices[1]), tmp_path / "light.json")
-        assert uncast.angular_error(fixed.pixels[0, 0], [1, 1, 1]) < 0.01
-    with pytest.raises(uncast.UncastError, match="balanced once already"):
-        uncast.correct(np.ones((2, 2, 3), np.uint8), tmp_path / "light.json")
+def test_a_link_to_itself_is_one_bad_file(run, shoot, tmp_path):
+    (shoot / "loop.jpg").symlink_to("loop.jpg")
+    (shoot / "up").symlink_to(shoot)
+    status, _, errors = run("correct", shoot, "-o", tmp_path / "out")
+    assert status == 1 and "loop.jpg: Too many levels" in errors and len(visible(tmp_path / "out")) == 3
 
 
-def test_a_light_file_of_format_1_opens(tmp_path):
-    (tmp_path / "l.json").write_text(
-        '\ufeff{"format": 1, "rgb": [0.6, 0.8, 0], "confidence": 0.5, "encoding": "srgb", "weights": [[1, 0]],'
-        ' "to_srgb": [[1, 0, 0], [0, 1, 0], [0, 0, 1]], "map": [[[0.6, 0.8, 0], [0, 0.6, 0.8]]]}'
-    )
-    light = uncast.load_light(tmp_path / "l.json")
-    assert (light.map.shape, light.confidence, light.encoding) == ((1, 2, 3), 0.5, "srgb")
-    assert np.allclose(light.rgb, [0.6, 0.8, 0])
+def test_one_result_among_originals_hides_only_itself(run, shoot, photo, tmp_path):
+    run("correct", photo, "-o", f"{shoot}/день 2/")
+    errors = run("correct", shoot, "-o", tmp_path / "out")[2]
+    assert "день 2/写真 [red].jpg" in visible(tmp_path / "out") and "passed over earlier results (1)" in errors
+    assert not (tmp_path / "out/день 2/photo.jpg").exists()
+    shutil.copy(photo, shoot / "день 2/photo.jpg")  # An original takes the result's name.
+    assert "1 corrected" in run("correct", shoot, "-o", tmp_path / "out")[2]
 
 
-def test_estimate_prints_data(run, photo, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    shutil.copy(photo, "=cmd().jpg")
-    light = uncast.estimate(photo)
-    status, text, _ = run("estimate", "photo.jpg", "missing.jpg", "--json")
-    assert status == 1 and json.loads(text)[0].items() > light.summary().items()
-    rows = list(csv.DictReader(io.StringIO(run("estimate", ".", "--csv")[1])))
-    assert [row["file"] for row in rows] == ["'=cmd().jpg", "photo.jpg"] and int(rows[1]["kelvin"]) == round(
-        light.kelvin
-    )
-    assert f"{light.rgb[0]:.4f}" in run("estimate", "photo.jpg")[1]
-    for _ in range(2):
-        assert run("estimate", "photo.jpg", "--local", "--map", "map.png")[0] == 0
-    red, _, blue = np.asarray(PIL.Image.open("map.png")).mean((0, 1))
-    assert red > blue + 20
-
-
-def test_sidecars_are_updated_not_replaced(run, files, tmp_path, exiftool):
-    raw = shutil.copy(files / "raw/RAW_CANON_G2.CRW", tmp_path / "a.CRW")
-    (light,) = json.loads(run("estimate", raw, "--xmp", "--json")[1])
-    assert exiftool(tmp_path / "a.xmp")["XMP-crs:ColorTemperature"] == light["kelvin"]
-    subprocess.run(
-        ["exiftool", "-q", "-overwrite_original", "-Rating=4", "-Title=Æ<&", "-crs:Tint=99", tmp_path / "a.xmp"],
-        check=True,
-    )
-    run("estimate", raw, "--xmp")
-    tags = exiftool(tmp_path / "a.xmp")
-    assert (tags["XMP-xmp:Rating"], tags["XMP-dc:Title"]) == (4, "Æ<&") and abs(
-        int(tags["XMP-crs:Tint"]) - light["tint"]
-    ) < 1
-    (tmp_path / "a.xmp").write_text("<broken")
-    assert run("estimate", raw, "--xmp")[0] == 1 and (tmp_path / "a.xmp").read_text() == "<broken"
-
-
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
-def test_an_interrupted_run_leaves_whole_photos_and_resumes(run, photo, tmp_path, how):
-    source, out = tmp_path / "in", tmp_path / "out"
-    source.mkdir()
-    PIL.Image.open(photo).resize((1500, 1000)).save(photo)
-    for index in range(60):
-        os.link(photo, source / f"{index}.jpg")
-    original = photo.read_bytes()
-    process = subprocess.Popen(
-        [*COMMAND, "correct", source, "-o", out],
-        stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
-    )
-    while len(list(out.glob("*.jpg"))) < 2 and process.poll() is None:
-        time.sleep(0.002)
-    process.send_signal(how)
-    assert b"Traceback" not in process.communicate()[1] and process.returncode != 0
-    assert len({path.read_bytes() for path in out.glob("*.jpg")}) == 1 and photo.read_bytes() == original
-    assert run("correct", source, "-o", out)[0] == 0 and len(list(out.iterdir())) == 61
-
-
-def test_a_full_disk_leaves_nothing_half_written(photo, tmp_path):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
-
-    for suffix in (".jpg", ".png", ".tif"):
-        result = subprocess.run(
-            [*COMMAND, "correct", photo, "-o", tmp_path / f"out{suffix}"],
-            capture_output=True,
-            text=True,
-            preexec_fn=limit,
-        )
-        assert result.returncode == 1 and f"out{suffix}" in result.stderr and len(result.stderr.splitlines()) == 1
-    assert [path.name for path in tmp_path.iterdir()] == ["photo.jpg"]
-
-
-def test_work_in_flight_is_bounded():
-    drawn = []
-    with open_pool(1000, 2) as pool:
-        for done, _ in enumerate(pool.map(abs, (drawn.append(i) or i for i in range(1000)))):
-            assert len(drawn) <= done + 4
-    assert done == 999
-
-
-def test_help_loads_no_numpy_and_correct_no_torch(photo, tmp_path):
-    for arguments, absent in ((["--help"], "numpy"), (["correct", str(photo), "-o", str(tmp_path / "a.jpg")], "torch")):
-        code = f"import sys, uncast.cli; assert uncast.cli.run({arguments}) == 0; assert {absent!r} not in sys.modules"
-        subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
-
-
-def test_list(run):
-    assert "greyness-index" in run("list")[1]
-    assert json.loads(run("list", "auto-raw")[1])["domain"] == "raw"
+def test_wildcards_that_the_shell_left_are_expanded(run, shoot, tmp_path):
+    assert run("correct", shoot / "*/* [red].jp?", shoot / "a.*g", "-o", tmp_path / "out")[0] == 0
+    assert visible(tmp_path / "out") == ["a.jpg", "写真 [red].jpg"]
+    assert "No such file" in run("correct", shoot / "*.png", "-o", tmp_path / "out")[2]

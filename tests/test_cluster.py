@@ -10,6 +10,7 @@ import time
 import PIL.Image
 import pytest
 from distributed import Client
+from shoots import wait_until
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +29,7 @@ def cluster(tmp_path_factory):
         with Client(scheduler_file=folder / "scheduler.json", set_as_default=False) as client:
             client.wait_for_workers(2, timeout=90)
             address = client.scheduler.address
-        yield address, processes[1]
+        yield address, processes[1:]
     finally:
         for process in processes:
             process.kill()
@@ -75,7 +76,7 @@ def test_every_file_is_done_though_a_worker_is_killed(cluster, photo, run, tmp_p
         deadline = time.monotonic() + 60
         while len(list(tmp_path.glob("out/*.jpg"))) < 8 and time.monotonic() < deadline:
             time.sleep(0.002)
-        cluster[1].kill()
+        cluster[1][0].kill()
         done_at_kill.append(len(list(tmp_path.glob("out/*.jpg"))))
 
     killer = threading.Thread(target=kill_midway)
@@ -85,3 +86,22 @@ def test_every_file_is_done_though_a_worker_is_killed(cluster, photo, run, tmp_p
     assert status == 0 and "40 corrected" in errors and done_at_kill[0] < 40
     run("correct", photo, "-o", "local.jpg")
     assert [path.read_bytes() for path in tmp_path.glob("out/*.jpg")] == [(tmp_path / "local.jpg").read_bytes()] * 40
+
+
+def test_the_death_of_the_last_worker_ends_the_run(cluster, photo, run, tmp_path, monkeypatch):
+    """The cluster is of no use after this test."""
+    monkeypatch.setattr("uncast.shoot.cluster.PATIENCE_SECONDS", 0.5)
+    (tmp_path / "in").mkdir()
+    for index in range(400):
+        os.link(photo, tmp_path / f"in/{index}.jpg")
+
+    def kill_all():
+        wait_until((tmp_path / "out/.uncast.jsonl").exists)
+        for worker in cluster[1]:
+            worker.kill()
+
+    killer = threading.Thread(target=kill_all)
+    killer.start()
+    status, _, errors = run("correct", tmp_path / "in", "-o", tmp_path / "out", "--cluster", cluster[0])
+    killer.join()
+    assert status == 1 and "no worker is left" in errors

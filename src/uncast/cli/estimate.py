@@ -25,20 +25,20 @@ def estimate(
     """Print the colour of the light in photos and clips, and hand it to an editor.
 
     Args:
-        sources: Files, folders and URLs.
+        sources: Files, folders and URLs, or - for standard input.
         json: Print a JSON list.
         csv: Print CSV.
     """
     from uncast.cli.rows import Printer
-    from uncast.shoot.estimating import Estimation
+    from uncast.shoot.estimating import estimation_of
 
     if json and csv:
         raise UsageError("choose one of --json and --csv")
     together, saving = together or Together(), saving or Saving()
-    estimation = Estimation(sources, edit_of(edit), together, saving, reviewing or Reviewing(), running or Running())
     style = "json" if json else "csv" if csv else "table"
-    printer = Printer(style, estimation.names, together.consistent, estimation.has_clips, bool(saving.cube))
-    with progress() as report:
-        failed = estimation.run(Listener(say, report), printer.row)
+    settings = edit_of(edit), together, saving, reviewing or Reviewing(), running or Running()
+    with progress() as report, estimation_of(sources, *settings, Listener(say, report)) as estimation:
+        printer = Printer(style, estimation.names, together.consistent, estimation.has_clips, bool(saving.cube))
+        failed = estimation.run(printer.row)
     printer.close()
     return int(failed > 0)

@@ -11,10 +11,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from uncast.core.illuminant import FAINTEST, Illuminant
+from uncast.colour.spaces import ColourSpace
+from uncast.core.illuminant import Illuminant
 from uncast.shoot.links import LONGEST_PAUSE, Overlaps
 from uncast.shoot.looks import Look
-from uncast.shoot.overlap import FROM_CONES, TO_CONES, WHITE, degrees
+from uncast.shoot.overlap import FROM_CONES, WHITE, degrees
 
 SCENE, FINISHED = "scene", "finished"
 NOISE = 0.6
@@ -38,11 +39,11 @@ class Balance:
         in_cones = light.pooled().in_space(FROM_CONES)
         return in_cones if light.encoding == "raw" else replace(in_cones, map=in_cones.map * self.gains)
 
-    def redone(self, light: Illuminant, own: Illuminant) -> Illuminant:
-        """The inverse of `undone`, for the photo whose own estimate is `own`."""
-        if own.encoding != "raw":
+    def redone(self, light: Illuminant, space: ColourSpace) -> Illuminant:
+        """The inverse of `undone`, for a photo in `space`."""
+        if not space.is_sensor:
             light = replace(light, map=light.map / self.gains)
-        return replace(light.in_space(own.to_srgb), encoding=own.encoding)
+        return replace(light.seen_in(space), encoding=space.encoding)
 
 
 def recorded(look: Look) -> Balance | None:
@@ -52,7 +53,9 @@ def recorded(look: Look) -> Balance | None:
         return None
     if image.to_srgb is None:
         return Balance(f"sensor {look.capture.model!r}", WHITE)
-    gains = WHITE if image.as_shot is None else (TO_CONES @ image.to_srgb @ image.as_shot).clip(FAINTEST)
+    if image.as_shot is None:
+        return Balance(SCENE, WHITE)
+    gains = Illuminant(image.as_shot).measured_in(image.space).in_space(FROM_CONES).rgb
     return Balance(SCENE, gains / gains[1])
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from uncast.core.edit import Edit
+from uncast.errors import UsageError
 from uncast.io.registry import PHOTO_SUFFIXES, VIDEO_SUFFIXES
 from uncast.shoot import destination as destinations
 from uncast.shoot import runner
@@ -40,6 +41,8 @@ def correct_shoot(
     if PIPE in (*sources, output):
         from uncast.shoot import pipe
 
+        if reviewing.dry_run or reviewing.report:
+            raise UsageError("--dry-run and --report are for files, not pipes")
         with pipe.staged(sources, output, listener) as (files, target, told):
             tally = correct_shoot(files, target, edit, together, writing, reviewing, Running(), told, show)
         return replace(tally, is_folder=False)

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
+from uncast.core import cache
 from uncast.errors import UsageError
-from uncast.io import atomic, cache, check_quality
+from uncast.io import atomic, check_quality
 from uncast.io.registry import PHOTO_SUFFIXES, VIDEO_SUFFIXES, format_for, format_named
 from uncast.shoot import ledger
 from uncast.shoot.local import Local

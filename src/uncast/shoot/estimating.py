@@ -3,24 +3,23 @@
 import importlib.util
 import statistics
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from uncast import api
 from uncast.core.edit import Edit
-from uncast.errors import UncastError
+from uncast.errors import UncastError, UsageError, naming
 from uncast.io.registry import PHOTO_SUFFIXES, VIDEO_SUFFIXES
-from uncast.shoot import runner
-from uncast.shoot.exports import Exports
+from uncast.shoot import review, runner
+from uncast.shoot.exports import SHARED, Exports
 from uncast.shoot.options import Listener, Reviewing, Running, Saving, Together
-from uncast.shoot.places import is_clip, locate
+from uncast.shoot.pipe import staged
+from uncast.shoot.places import PIPE, is_clip, locate
 from uncast.shoot.plan import Plan
 from uncast.shoot.planning import Planner
 from uncast.shoot.pool import Pool
-from uncast.shoot.sources import addresses, find
-from uncast.shoot.survey import Seen, Survey, survey_file
-
-SHARED = "shared"
-"""The name of the one row of `--shared`."""
+from uncast.shoot.sources import Found, addresses, find
+from uncast.shoot.survey import Seen, survey_file
 
 
 @dataclass(frozen=True)
@@ -32,93 +31,111 @@ class Row:
     cube: str | None = None
 
 
+@contextmanager
+def estimation_of(
+    sources: Sequence[str],
+    edit: Edit,
+    together: Together,
+    saving: Saving,
+    reviewing: Reviewing,
+    running: Running,
+    listener: Listener,
+) -> Iterator[Estimation]:
+    """Check the options and find the files."""
+    if PIPE in sources:
+        if saving.editor:
+            raise UsageError("a sidecar lies beside its photo, so it needs a file and not a pipe")
+        with (
+            staged(sources, "", listener) as (files, _, told),
+            estimation_of(files, edit, together, saving, reviewing, Running(), told) as estimation,
+        ):
+            yield replace(estimation, is_piped=True)
+        return
+    sources = addresses(sources, absolute=bool(running.cluster))
+    planner = Planner(edit, together)
+    # Clips in a folder are passed over where they could only fail.
+    is_for_photos = together.shared or saving.save or saving.map or saving.editor
+    takes_clips = not is_for_photos and importlib.util.find_spec("av")
+    found = find(sources, {*PHOTO_SUFFIXES, *(VIDEO_SUFFIXES if takes_clips else ())})
+    found.report(sources, listener.say, applies_edits=bool(together.edits))
+    exports = Exports(saving, found.files, together.shared, reviewing.dry_run, bool(running.cluster))
+    exports.report(listener.say)
+    if reviewing.report:
+        review.check_target(reviewing.report)
+    with runner.pool_for(found.files, running) as pool:
+        yield Estimation(found, planner, exports, pool, listener, together.shared, reviewing.report)
+
+
+@dataclass(frozen=True)
 class Estimation:
-    """Making one checks the options and finds the files, and `run` does the work."""
+    found: Found
+    planner: Planner
+    exports: Exports
+    pool: Pool
+    listener: Listener
+    is_shared: bool
+    report: str | None
+    is_piped: bool = False
 
-    def __init__(
-        self,
-        sources: Sequence[str],
-        edit: Edit,
-        together: Together,
-        saving: Saving,
-        reviewing: Reviewing,
-        running: Running,
-    ) -> None:
-        self._together, self._reviewing, self._running = together, reviewing, running
-        self._sources = addresses(sources, absolute=bool(running.cluster))
-        self._planner = Planner(edit, together)
-        # Clips in a folder are passed over where they could only fail, or could only get in the way.
-        is_for_photos = together.shared or saving.save or saving.map or saving.editor
-        takes_clips = not is_for_photos and importlib.util.find_spec("av")
-        self._found = find(self._sources, {*PHOTO_SUFFIXES, *(VIDEO_SUFFIXES if takes_clips else ())})
-        self._exports = Exports(saving, self._found.files, together.shared, reviewing.dry_run, bool(running.cluster))
-        self.names = [str(locate(source)) for source in self._found.files]
-        self.has_clips = any(map(is_clip, self._found.files))
-        if reviewing.report:
-            from uncast.shoot import review
+    @property
+    def names(self) -> list[str]:
+        return list(map(self._name, self.found.files))
 
-            review.check_target(reviewing.report)
+    @property
+    def has_clips(self) -> bool:
+        return any(map(is_clip, self.found.files))
 
-    def run(self, listener: Listener, show: Callable[[Row], None]) -> int:
+    def run(self, show: Callable[[Row], None]) -> int:
         """Show a row for each photo or shot, in order, and count the files that failed."""
-        found, held = self._found, []
-        found.report(self._sources, listener.say, applies_edits=bool(self._together.edits))
-        self._exports.report(listener.say)
-        failed = len(found.errors)
-        with runner.pool_for(found.files, self._running) as pool:
-            plan = self._planner.plan(found.files, pool, listener)
-            is_one_light = self._together.shared and len({plan.batch[source] for source in plan.looks}) == 1
-            for source, result in self._survey(plan, pool, listener):
-                try:
-                    if isinstance(result, UncastError):
-                        raise result
-                    if is_one_light and source in plan.looks:
-                        held += result
-                    else:
-                        self._finish(source, result, plan.batch[source], plan.scenes.get(source), show)
-                except UncastError as error:
-                    failed += 1
-                    listener.say(str(error))
-            if held:
-                move = statistics.fmean(seen.move or 0 for seen in held)
-                self._finish(SHARED, [replace(held[0], move=move)], plan.batch[next(iter(plan.looks))], None, show)
-            if self._reviewing.report:
-                from uncast.shoot import review
-
-                review.write(self._reviewing.report, plan, found.files, pool, listener)
+        failed, sharing = len(self.found.errors), []
+        plan = self.planner.plan(self.found.files, self.pool, self.listener)
+        edits = {plan.batch[source] for source in plan.looks}
+        for done, (source, result) in enumerate(self._survey(plan), 1):
+            self.listener.progress("estimating", done, len(plan.batch))
+            try:
+                if isinstance(result, UncastError):
+                    raise result
+                if self.is_shared and len(edits) == 1 and source in plan.looks:
+                    sharing += result
+                    continue
+                rows = self._rows(source, result, plan.batch[source], plan.scenes.get(source))
+            except UncastError as error:
+                failed += 1
+                self.listener.say(str(error))
+                continue
+            for row in rows:
+                show(row)
+        if sharing:
+            move = statistics.fmean(seen.move or 0 for seen in sharing)
+            show(*self._rows(SHARED, [replace(sharing[0], move=move)], edits.pop(), None))
+        if self.report:
+            review.write(self.report, plan, self.found.files, self.pool, self.listener)
         return failed
 
-    def _finish(
-        self, source: str, seen: list[Seen], edit: Edit, scene: int | None, show: Callable[[Row], None]
-    ) -> None:
-        cubes = self._exports.save(source, seen, edit)
-        for number, (each, cube) in enumerate(zip(seen, cubes, strict=True), 1):
-            show(Row(str(locate(source)), each, scene, number if each.seconds else None, cube))
+    def _name(self, source: str) -> str:
+        return PIPE if self.is_piped else str(locate(source))
 
-    def _survey(self, plan: Plan, pool: Pool, listener: Listener) -> Iterator[tuple[str, list[Seen] | UncastError]]:
+    def _rows(self, source: str, seen: list[Seen], edit: Edit, scene: int | None) -> list[Row]:
+        pairs = enumerate(zip(seen, self.exports.save(source, seen, edit), strict=True), 1)
+        return [Row(self._name(source), each, scene, each.seconds and shot, cube) for shot, (each, cube) in pairs]
+
+    def _survey(self, plan: Plan) -> Iterator[tuple[str, list[Seen] | UncastError]]:
         """A photo that the plan has looked at is read again only to write its map or sidecar."""
+        told = self.pool.stoppable(self.listener.progress if len(plan.batch) == 1 else None)
+        tasks = {}
+        for source, edit in plan.batch.items():
+            task = self.exports.survey(source, edit)
+            if source not in plan.looks or task.picture or task.editor:
+                tasks[source] = replace(task, progress=told)
+        results = self.pool.map(survey_file, tasks.values(), ordered=True)
+        for source in plan.batch:
+            yield source, next(results)[1] if source in tasks else _from_look(source, plan)
 
-        def on_frame(label: str, done: int, total: int) -> None:
-            pool.check()
-            if len(plan.batch) == 1:
-                listener.progress(label, done, total)
 
-        told, exports = on_frame if pool.shares_memory else None, self._exports
-        tasks = {
-            source: Survey(locate(source), edit, exports.picture_for(source), exports.editor_for(source), told)
-            for source, edit in plan.batch.items()
-        }
-        tasks = {
-            source: task for source, task in tasks.items() if source not in plan.looks or task.picture or task.editor
-        }
-        results = pool.map(survey_file, tasks.values(), ordered=True)
-        for done, (source, edit) in enumerate(plan.batch.items(), 1):
-            if source in tasks:
-                yield source, next(results)[1]
-            else:
-                look = plan.looks[source]
-                try:
-                    yield source, [Seen.of(look, api.find_light(look.swatch, edit), edit)]
-                except UncastError as error:
-                    yield source, UncastError(f"{locate(source)}: {error}")
-            listener.progress("estimating", done, len(plan.batch))
+def _from_look(source: str, plan: Plan) -> list[Seen] | UncastError:
+    look, edit = plan.looks[source], plan.batch[source]
+    try:
+        with naming(locate(source)):
+            return [Seen.of(look, api.find_light(look.swatch, edit), edit)]
+    except UncastError as error:
+        return error

@@ -11,9 +11,12 @@ from uncast.errors import UsageError, naming
 from uncast.io import lights
 from uncast.io.registry import format_for
 from uncast.shoot.names import output_names
-from uncast.shoot.options import Editor, Saving
+from uncast.shoot.options import Saving
 from uncast.shoot.places import Place, check_replaceable, is_clip, is_raw, locate, suffix, typed
-from uncast.shoot.survey import Seen
+from uncast.shoot.survey import Seen, Survey
+
+SHARED = "shared"
+"""What the one light of `--shared` is called."""
 
 
 class Exports:
@@ -30,9 +33,7 @@ class Exports:
             format_for(PurePath(str(picture)))
             check_replaceable(picture, lambda path: io.read(path).metadata.xmp == lights.MARK, "a picture of a light")
         is_one_cube = is_shared and len(set(map(is_raw, files))) == 1
-        self._cubes = (
-            _targets(saving.cube, {"shared": "shared"} if is_one_cube else files, ".cube") if saving.cube else {}
-        )
+        self._cubes = _targets(saving.cube, {SHARED: SHARED} if is_one_cube else files, ".cube") if saving.cube else {}
         for target in self._cubes.values():
             if suffix(target.address) != ".cube":
                 raise UsageError(f"{target}: --cube takes a name ending in .cube, or a folder")
@@ -41,12 +42,12 @@ class Exports:
         if self._saving.editor == "lightroom" and not all(map(is_raw, self._files)):
             say("Lightroom reads sidecars only for RAW files, so the other photos get none")
 
-    def picture_for(self, source: str) -> Place | None:
-        return None if self._dry_run else self._pictures.get(source)
-
-    def editor_for(self, source: str) -> Editor | None:
-        editor = self._saving.editor
-        return None if self._dry_run or (editor == "lightroom" and not is_raw(source)) else editor
+    def survey(self, source: str, edit: Edit) -> Survey:
+        """The task that estimates a file, and writes its map and sidecar."""
+        if self._dry_run:
+            return Survey(locate(source), edit)
+        editor = None if self._saving.editor == "lightroom" and not is_raw(source) else self._saving.editor
+        return Survey(locate(source), edit, self._pictures.get(source), editor, pools_map=self._saving.xmp)
 
     def save(self, source: str, seen: Sequence[Seen], edit: Edit) -> list[str | None]:
         """Write the light and the cubes of a photo or of a clip's shots, and name the cubes."""

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from uncast import api
+from uncast.colour.spaces import ColourSpace
 from uncast.core.edit import Edit
 from uncast.core.illuminant import Illuminant, consensus, mean
 from uncast.core.image import Image
@@ -46,9 +47,9 @@ def carried(looks: Sequence[Look], reference: Look) -> list[Illuminant]:
         return [reference.light] * len(looks)
     everything = [reference, *looks]
     own, *others = balances.of(everything, links.Overlaps(links.between(everything)))
-    light = own.undone(reference.light)
+    light = replace(own.undone(reference.light), greys=None)
     return [
-        balance.redone(light, look.light) if differs and balance.basis == own.basis else reference.light
+        balance.redone(light, look.swatch.space) if differs and balance.basis == own.basis else reference.light
         for look, balance, differs in zip(looks, others, is_other, strict=True)
     ]
 
@@ -71,7 +72,7 @@ def _matched(looks: Sequence[Look]) -> list[Illuminant]:
     for look, balance in zip(looks, known, strict=True):
         voters[balance.basis].append((look, balance))
     pooled = {basis: _pooled(pairs) for basis, pairs in voters.items()}
-    lights = [balance.redone(pooled[balance.basis], look.light) for look, balance in zip(looks, known, strict=True)]
+    lights = [_own(*pooled[balance.basis], look, balance) for look, balance in zip(looks, known, strict=True)]
     # Three gains only approximate a change of balance, so finished photos that overlap are matched by their results.
     # That starts from a chart, or else from the photo with the least cast, whose correction is the most exact.
     settled = {index for index, look in enumerate(looks) if _is_raw(look.light) or look.swatch.is_grey}
@@ -80,12 +81,12 @@ def _matched(looks: Sequence[Look]) -> list[Illuminant]:
             continue
         settled.add(start)
         for origin, index, shared in overlaps.outwards([start], settled):
-            lights[index] = _matching(lights[origin], shared, looks[index].light)
+            lights[index] = _matching(lights[origin], shared, looks[index].swatch.space)
             settled.add(index)
     return lights
 
 
-def _matching(light: Illuminant, shared: Overlap, own: Illuminant) -> Illuminant:
+def _matching(light: Illuminant, shared: Overlap, space: ColourSpace) -> Illuminant:
     """The light that gives the second photo of an overlap the colours that `light` gives the first."""
 
     def corrected(spots: np.ndarray, by: Illuminant) -> np.ndarray:
@@ -93,17 +94,23 @@ def _matching(light: Illuminant, shared: Overlap, own: Illuminant) -> Illuminant
 
     if degrees(shared.gains) > balances.NOISE:
         goal, gains = corrected(shared.spots[0], light), shared.gains
-        light = light.in_space(FROM_CONES)
+        light = replace(light.in_space(FROM_CONES), greys=None)
         for _ in range(_ROUNDS):
             light = replace(light, map=light.map * gains)
             gains = gains_between(goal, corrected(shared.spots[1], light))
-    return replace(light.in_space(own.to_srgb), encoding=own.encoding)
+    return replace(light.seen_in(space), encoding=space.encoding)
 
 
-def _pooled(voters: Sequence[tuple[Look, balances.Balance]]) -> Illuminant:
-    """Charts decide where there are any. Otherwise each estimate counts by its confidence."""
-    if measured := [balance.undone(look.measured) for look, balance in voters if look.measured]:
-        return mean(measured)
+def _pooled(voters: Sequence[tuple[Look, balances.Balance]]) -> tuple[Illuminant, balances.Balance | None]:
+    """Charts decide where there are any, and the balance of the first is given. Otherwise confidence is the weight."""
+    if measured := [(balance.undone(look.measured), balance) for look, balance in voters if look.measured]:
+        return mean([light for light, _ in measured]), measured[0][1]
     votes = [balance.undone(look.light) for look, balance in voters]
     trust = [look.trust + 1e-6 for look, _ in voters]
-    return replace(consensus(votes, trust), confidence=mean(votes, trust).confidence)
+    return replace(consensus(votes, trust), confidence=mean(votes, trust).confidence), None
+
+
+def _own(light: Illuminant, charted: balances.Balance | None, look: Look, balance: balances.Balance) -> Illuminant:
+    """A chart's ramp of greys holds only for photos that were balanced as its own was."""
+    is_like_chart = charted is not None and np.array_equal(charted.gains, balance.gains)
+    return balance.redone(light if is_like_chart else replace(light, greys=None), look.swatch.space)

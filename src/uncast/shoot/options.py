@@ -38,8 +38,8 @@ class Running:
 
 @dataclass(frozen=True)
 class Writing:
-    format: Literal["jpeg", "jpg", "png", "tiff", "tif", "webp", "avif", "heic", "jxl"] | None = None
-    """What to convert photos to. By default each keeps its format, and RAW becomes 16-bit TIFF."""
+    format: str | None = None
+    """What to convert photos to, such as jpeg, png or tiff. By default each keeps its format, and RAW becomes TIFF."""
     quality: int | None = None
     """From 1 to 100, for lossy formats. By default a JPEG keeps its own."""
     lock: bool = False
@@ -59,7 +59,7 @@ class Saving:
     sidecar: Editor | None = None
     """Put each photo's balance in the sidecar that this editor reads. The edits already there are kept."""
     xmp: bool = False
-    """The same as --sidecar lightroom."""
+    """Like --sidecar lightroom, but takes the mean of a map instead of refusing it."""
 
     @property
     def editor(self) -> Editor | None:

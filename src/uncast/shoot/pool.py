@@ -11,6 +11,7 @@ from typing import Any
 
 from uncast.core.bands import cores, using_cores
 from uncast.errors import UncastError, UsageError, cause
+from uncast.shoot.options import Progress
 
 SMALL_PER_TASK = 16
 """Small files travel together, since passing one to another process costs a good share of the work on it."""
@@ -64,13 +65,19 @@ class Pool:
     _cancelled: threading.Event = field(default_factory=threading.Event)
 
     def cancel(self) -> None:
-        """From any thread: start no more tasks, and stop those that call `check`. `map` then ends."""
+        """From any thread: start no more tasks, and stop those that are `stoppable`. `map` then ends."""
         self._cancelled.set()
 
-    def check(self) -> None:
-        """For a long task to call often."""
-        if self._cancelled.is_set():
-            raise Cancelled
+    def stoppable(self, progress: Progress | None) -> Progress | None:
+        """A callback for a long task, which passes on its progress and stops it once the pool is cancelled."""
+
+        def told(label: str, done: int, total: int) -> None:
+            if self._cancelled.is_set():
+                raise Cancelled
+            if progress:
+                progress(label, done, total)
+
+        return told if self.shares_memory else None
 
     def map[Item, Result](
         self,

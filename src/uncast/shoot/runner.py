@@ -68,15 +68,11 @@ def correct_all(
         _clear_leftovers(outputs.values())
     ledger, fingerprints = destination.ledger(), Fingerprints(destination.quality, destination.lock)
     for_workers = replace(destination, protected=())
-
-    def on_frame(label: str, done: int, total: int) -> None:
-        pool.check()
-        if progress:
-            progress(label, done, total)
+    told = pool.stoppable(progress)
 
     def job_for(address: str) -> Job:
         source, output, edit = locate(address), outputs[address], batch[address]
-        name, origin, told = ledger.name_of(output), ledger.name_of(source), on_frame if pool.shares_memory else None
+        name, origin = ledger.name_of(output), ledger.name_of(source)
         return Job(source, output, edit, for_workers, fingerprints.of(edit), name, origin, ledger.get(name), told)
 
     def record(job: Job, done: Done) -> None:

@@ -32,6 +32,8 @@ class Survey:
     """Where to save the map of the light."""
     editor: Editor | None = None
     """Whose sidecar to write."""
+    pools_map: bool = False
+    """Whether the sidecar may take the mean of a map."""
     progress: Progress | None = None
 
     def __str__(self) -> str:
@@ -52,7 +54,7 @@ class Seen:
 
     @classmethod
     def of(cls, look: Look, light: Illuminant, edit: Edit) -> Seen:
-        return cls(light.in_space(look.swatch.to_srgb), look.swatch.space, looks.move(look, light, edit))
+        return cls(light.seen_in(look.swatch.space), look.swatch.space, looks.move(look, light, edit))
 
 
 def look_at(image: Image, edit: Edit, compared: bool = True) -> Look:
@@ -77,7 +79,7 @@ def survey_file(task: Survey) -> list[Seen]:
         with needs_extra("video"):
             from uncast.video.shots import find_shots
         shots = find_shots(path, task.edit, task.progress)
-    return [Seen(shot.light.in_space(shot.space.to_srgb), shot.space, seconds=(shot.start, shot.end)) for shot in shots]
+    return [Seen(shot.light.seen_in(shot.space), shot.space, seconds=(shot.start, shot.end)) for shot in shots]
 
 
 def survey_photo(task: Survey) -> Seen:
@@ -106,7 +108,9 @@ def _write_sidecar(task: Survey, photo: Path, image: Image, light: Illuminant) -
     if beside and beside.version():
         with beside.fetched() as earlier:
             earlier.copy_into(photo.parent)
-    written = sidecar.write(photo, light)
+    controls = {"strength": task.edit.strength, "warmth": task.edit.warmth}
+    light = light.pooled() if task.pools_map else light
+    written = sidecar.write(photo, light, task.editor, image=image, **controls)
     if beside:
         with beside.writing() as path:
             written.copy(path)
