@@ -38,16 +38,16 @@ def bench(
         also: A dataset to add to every fold's training data.
         limit: Train each fold on only this many of the dataset's images.
     """
-    from uncast import datasets
+    from uncast import api, datasets
     from uncast.bench import report, statistics, validation
+    from uncast.core.edit import Edit
     from uncast.io import cache
     from uncast.shoot.pool import open_pool
-    from uncast.shoot.settings import Settings
     from uncast.training.runs import train_once
 
     running, remote = running or Running(), bool(running and running.cluster)
     names = method or ([] if recipe else ["auto", "grey-world"])
-    methods = {name: str(Settings(name, local or None).checked().method) for name in names}
+    methods = {name: str(api.prepared(Edit(name, local or None)).method) for name in names}
     recipes = {
         f"{name} (cross-validated)" if name in methods else name: (overrides or Overrides()).recipe(name)
         for name in recipe or ()
