@@ -73,6 +73,15 @@ def test_applying_to_all_is_one_step_to_undo(client):
     assert client.edits() == everywhere and client.album()["redo"] is None
 
 
+def test_undo_leaves_alone_a_photo_that_has_taken_anothers_name(client, folder):
+    client.do("change", "a.jpg", "b.jpg", changes={"warmth": 5})
+    client.do("reset", "a.jpg", "b.jpg")
+    (folder / "c.jpg").replace(folder / "a.jpg")
+    with pytest.raises(uncast.UncastError, match=r"^a\.jpg: the file has changed"):
+        client.do("undo")
+    assert client.edits() == {"b.jpg": {"warmth": 5}}
+
+
 def test_a_change_to_a_selection_keeps_each_photos_other_settings(client):
     client.do("change", "b.jpg", changes={"strength": 0.5})
     client.do("change", "a.jpg", "b.jpg", changes={"method": "pca"})

@@ -4,10 +4,12 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from uncast.core.edit import Edit
+from uncast.errors import UncastError
 from uncast.shoot.edits import SavedEdits
 from uncast.viewer.photos import AUTOMATIC, Photo
 
@@ -19,13 +21,21 @@ NUDGE_SECONDS = 1.0
 @dataclass(frozen=True)
 class Step:
     title: str
-    before: Mapping[Path, Edit | None]
-    after: Mapping[Path, Edit | None]
+    before: Mapping[Photo, Edit | None]
+    after: Mapping[Photo, Edit | None]
+    versions: Mapping[Photo, object]
+    """Of the files, so that the step is never retraced on another photo that has taken one's name."""
     at: float
 
     def continues(self, last: Step) -> bool:
-        is_same_work = self.title == last.title and self.after.keys() == last.after.keys()
+        is_same_work = self.title == last.title and self.versions == last.versions
         return is_same_work and self.at - last.at < NUDGE_SECONDS
+
+
+def _version(photo: Photo) -> object:
+    with suppress(UncastError):
+        return photo.version()
+    return None
 
 
 class History:
@@ -55,28 +65,37 @@ class History:
         """Give each photo `new(photo, its edit)`, as one step."""
         with self._lock:
             self.saved.refresh()
-            after: dict[Path, Edit | None] = {}
+            after: dict[Photo, Edit | None] = {}
             for photo in photos:
                 edit = new(photo, self.edit(photo))
                 if (options := edit.to_dict()) != self.edit(photo).to_dict():
-                    after[photo.path] = edit if options else None
+                    after[photo] = edit if options else None
             if not after:
                 return
-            step = Step(title, {path: self.saved.get(path) for path in after}, after, time.monotonic())
-            self.saved.save(after)
+            before = {photo: self.saved.get(photo.path) for photo in after}
+            step = Step(title, before, after, {photo: _version(photo) for photo in after}, time.monotonic())
+            self.saved.save({photo.path: edit for photo, edit in after.items()})
             if is_nudge and self.done and not self.undone and step.continues(self.done[-1]):
                 step = replace(step, before=self.done.pop().before)
             self.done.append(step)
             self.undone.clear()
 
     def undo(self) -> None:
-        with self._lock:
-            if self.done:
-                self.saved.save(self.done[-1].before)
-                self.undone.append(self.done.pop())
+        self._retrace(self.done, self.undone, lambda step: step.before)
 
     def redo(self) -> None:
+        self._retrace(self.undone, self.done, lambda step: step.after)
+
+    def _retrace(
+        self, source: deque[Step], target: deque[Step], edits: Callable[[Step], Mapping[Photo, Edit | None]]
+    ) -> None:
         with self._lock:
-            if self.undone:
-                self.saved.save(self.undone[-1].after)
-                self.done.append(self.undone.pop())
+            if not source:
+                return
+            step = source[-1]
+            changed = {photo for photo, version in step.versions.items() if _version(photo) != version}
+            self.saved.save({photo.path: edit for photo, edit in edits(step).items() if photo not in changed})
+            target.append(source.pop())
+        if changed:
+            names = ", ".join(sorted(photo.name for photo in changed)[:5]) + (" and more" if len(changed) > 5 else "")
+            raise UncastError(f"{names}: the file has changed or gone since, so its edit stays as it is")

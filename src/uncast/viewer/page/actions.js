@@ -56,7 +56,7 @@ function retrace(direction, verb) {
     const step = state.album[direction];
     adopt(await post(`/${direction}`));
     if (step) tell(`${verb}: ${step}`);
-  });
+  }).then(refresh); // A step that is refused for some photos is still taken for the rest.
 }
 
 export const undo = () => retrace("undo", "Undone");
