@@ -81,6 +81,31 @@ def test_adjusting_a_scene_undoing_and_reloading(page, client):
     page.count(".edited", 2)
 
 
+def test_sorting_selecting_and_comparing_with_before(page, client):
+    photos = client.photos()
+    for keys, rank in (
+        ("s", lambda name: photos[name]["confidence"]),
+        ("SHIFT+s", lambda name: -photos[name]["change"]),
+    ):
+        page.press(keys)
+        assert [cell.get_attribute("title") for cell in page.all(".cell")] == sorted(photos, key=rank)
+    page.press("SHIFT+s", "HOME", "SHIFT+RIGHT")
+    page.count(".cell[aria-pressed=true]", 2)
+    page.point(".cell[title='c.jpg']", 0.5).key_down(Keys.CONTROL).click().key_up(Keys.CONTROL).perform()
+    page.find("#export", "Export 3")
+    page.press("ESCAPE")
+    page.count(".cell[aria-pressed=true]", 1)
+
+    def split():
+        stage = page.find(SETTLED).rect
+        return (page.find("#divider").rect["x"] - stage["x"]) / stage["width"]
+
+    page.point(SETTLED, 0.25).click().key_down("b").perform()
+    assert page.run("return getComputedStyle(document.querySelector('#stage')).getPropertyValue('--split')") == "100"
+    page.press("b")
+    assert split() == pytest.approx(0.25, abs=0.02)
+
+
 def test_greys(page, client):
     page.press("g")
     page.point("#stage", 0.05, 0.05).click().perform()
