@@ -2,6 +2,8 @@
 
 import io
 import struct
+import subprocess
+import sys
 import tempfile
 from dataclasses import replace
 
@@ -61,6 +63,27 @@ def test_writing_needs_no_folder_for_temporary_files(warm, tmp_path, monkeypatch
     usual = encoded(image, "jpeg")
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))
     assert encoded(image, "jpeg") == usual
+
+
+def test_a_disk_that_fills_leaves_nothing_behind(warm, tmp_path):
+    (tmp_path / "a.jpg").write_bytes(jpeg(warm, qtables=[[2] * 64]))
+    script = """
+import io, resource, uncast
+image = uncast.read("a.jpg")
+uncast.write(image, whole := io.BytesIO())
+resource.setrlimit(resource.RLIMIT_FSIZE, (whole.tell() - 10,) * 2)
+uncast.write(image, again := io.BytesIO())
+assert again.getvalue() == whole.getvalue()
+uncast.write(image, "b.jpg")
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True)
+    assert "UncastError: b.jpg: File too large" in done.stderr and [*tmp_path.iterdir()] == [tmp_path / "a.jpg"]
+
+
+def test_a_cameras_own_tables_give_what_pillow_gives(warm):
+    for pixels in (warm[:1, :1], warm[:61, :75]):
+        image = uncast.read(jpeg(pixels, qtables=[[2] * 64, [3] * 64]))
+        assert encoded(image, "jpeg") == jpeg(image.pixels, qtables=[[2] * 64, [3] * 64])
 
 
 @pytest.mark.parametrize("options", CODINGS)

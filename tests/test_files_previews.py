@@ -69,7 +69,7 @@ def test_the_original_in_a_portraits_xmp_is_corrected_and_stays_sharp(files, tmp
     old, new = (shown(exiftool(path, "ImageData")) for path in (source, target))
     truth = uncast.correct(old, WARM)
     assert difference(new, truth).mean() < min(difference(each, truth).mean() for each in (old, blurred.pixels)) / 2
-    assert warmth(new) == pytest.approx(warmth(blurred.pixels), rel=0.02)
+    assert warmth(new) == pytest.approx(warmth(truth), rel=0.02)
     assert exiftool(target, "DepthImage") == exiftool(source, "DepthImage") != b""
     found = segments.walk(target.read_bytes()).segments
     extension = b"".join(each.body[75:] for each in found if each.has(segments.APP1, packets.EXTENSION))

@@ -30,8 +30,9 @@ def replacing(path: Path, like: Path | None = None) -> Iterator[IO[bytes]]:
     It has the permissions of the file that it replaces. `like` is the file that it is made from: the new one gets its
     modification time, and from the first byte cannot be read by anyone who cannot read that.
     """
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
+    path = path.resolve() if path.is_symlink() else path
+    if not (folder := path.parent).is_dir():
+        folder.mkdir(parents=True, exist_ok=True)
     source = like.stat() if like else None
     replaces = path.exists()
     mode = stat.S_IMODE(path.stat().st_mode) if replaces else 0o666

@@ -51,7 +51,9 @@ def read(file: IO[bytes]) -> Image:
         timing=Timing(tuple(info["delay"]), info["loopcount"], poster=False) if is_animation else None,
         dpi=exif.dpi(first),
     )
-    samples = imagecodecs.webp_decode(data, hasalpha=info["hasalpha"])  # Or holes between frames are filled.
+    samples = imagecodecs.webp_decode(data, hasalpha=info["hasalpha"] or is_animation)
+    if is_animation and not info["hasalpha"] and samples[..., 3].all():  # Opaque frames may still leave holes.
+        samples = samples[..., :3]
     native = Native(stored, _is_lossless(found), named.get(b"ANIM", b"")[:4], others, trailer)
     return assembled(samples if samples.ndim == 4 else [samples], stored, native, **exif.colour(stored.icc, first))
 

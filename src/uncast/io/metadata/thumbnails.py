@@ -138,6 +138,7 @@ def _colour_change(copy: np.ndarray, image: Image) -> np.ndarray | None:
     is_same_scene = np.std(old_luma - new_luma) < 0.4 * np.std(new_luma) and abs(np.mean(old_luma - new_luma)) < 24
     if not (is_colour and is_same_scene):
         return None
-    terms = _terms(old)
-    ridge = 1e-4 * len(terms) * np.eye(terms.shape[1])  # Colours that the photo lacks change little.
+    few = resampling.nearest(copy, 8 * _COMPARED_AT, 8 * _COMPARED_AT)
+    terms = resampling.resize(_terms(few), _COMPARED_AT, _COMPARED_AT).reshape(len(old), -1)
+    ridge = 1e-5 * len(terms) * np.eye(terms.shape[1])  # Colours that the photo lacks change little.
     return np.linalg.solve(terms.T @ terms + ridge, terms.T @ (new - old)).astype(np.float32)

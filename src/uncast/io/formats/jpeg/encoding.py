@@ -1,19 +1,15 @@
 """Compress a picture as its source was compressed."""
 
 import bisect
-import io
-import tempfile
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import cache, lru_cache, partial
+from dataclasses import dataclass
+from functools import cache, lru_cache
 
 import imagecodecs
 import numpy as np
 
-from uncast.core.image import Image
+from uncast.core.image import Image, join_channels
 from uncast.io.containers import segments
 from uncast.io.containers.segments import Frame, Segment
-from uncast.io.conversion import integer_samples
 
 QUALITY = 95
 type Table = tuple[int, ...]
@@ -55,12 +51,15 @@ def _subsampling(frame: Frame) -> str:
 
 
 def encode(image: Image, settings: Settings, quality: int | None) -> bytes:
-    """A stream with a JFIF segment and no other metadata. `quality` replaces the source's tables."""
-    samples = integer_samples(image, 8)
+    """An 8-bit image as a stream with no metadata but JFIF's. `quality` replaces the source's tables."""
+    samples = np.ascontiguousarray(join_channels(image))
     quality = quality or (_quality_of(settings.tables) if settings.tables else QUALITY)
     if quality and not settings.progressive:  # imagecodecs takes the array as it is, but knows only the usual tables.
         return bytes(_with_usual_tables(samples, quality, settings.subsampling))
-    return _with_pillow(samples, replace(settings, tables=_usual_tables(quality)) if quality else settings)
+    from uncast.io.formats.jpeg import any_tables  # Loading Pillow takes longer than a small photo does.
+
+    tables = _usual_tables(quality) if quality else settings.tables
+    return any_tables.encode(samples, tables, settings.subsampling, settings.progressive)
 
 
 def _with_usual_tables(samples: np.ndarray, quality: int, subsampling: str = "444") -> bytes:
@@ -80,25 +79,3 @@ def _quality_of(tables: tuple[Table, ...]) -> int | None:
     index = bisect.bisect_left(qualities, sum(tables[0]), key=lambda quality: sum(_usual_tables(quality)[0]))
     quality = 100 - index
     return quality if _usual_tables(quality)[: len(tables)] == tables else None
-
-
-def _with_pillow(samples: np.ndarray, settings: Settings) -> bytes:
-    import PIL.Image
-    from PIL.JpegImagePlugin import zigzag_index
-
-    distinct = settings.tables[:2] if settings.tables[1:2] == settings.tables[2:] else settings.tables
-    tables = [[table[index] for index in zigzag_index] for table in distinct]
-    picture = PIL.Image.fromarray(samples)
-    save = partial(picture.save, format="JPEG", qtables=tables, subsampling=":".join(settings.subsampling))
-    # Pillow lets other threads run only while it writes to a descriptor, and then misses a write that a full disk
-    # cuts short. So the end is checked, and memory serves where the folder for temporary files does not.
-    with suppress(OSError), tempfile.TemporaryFile() as file:
-        save(file, progressive=settings.progressive)
-        file.seek(0)
-        if (data := file.read()).endswith(segments.END):
-            return data
-    try:
-        save(buffer := io.BytesIO(), progressive=settings.progressive)
-    except OSError:  # Pillow gives a progressive picture two bytes a pixel, which fine noise overflows.
-        save(buffer := io.BytesIO())
-    return buffer.getvalue()

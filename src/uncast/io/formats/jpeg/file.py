@@ -51,7 +51,7 @@ def write(image: Image, file: IO[bytes], quality: int | None) -> list[str]:
 
 
 def _pieces(image: Image, quality: int | None, left_out: list[str]) -> list[bytes | memoryview]:
-    image = at_depth(image, 8)
+    image = at_depth(image, 8)  # First, since it may change the curve, and so the profile.
     native = image.metadata.native if isinstance(image.metadata.native, Native) else _NEW
     picture = memoryview(encoding.encode(image, native.settings, quality))[segments.JFIF_END :]
     head = details.rewritten(native.details, native.stored, image, left_out)
