@@ -31,7 +31,7 @@ def change(album: Album, photo: Photo, selection: Sequence[Photo], changes: Mapp
     elif edit.chart or edit.gives_light:
         _spread_light(album, title, photo, edit, selection)
     else:
-        _where_it_fits(album, title, selection, lambda _: revised)
+        _where_it_fits(album, title, selection, plan=lambda _: revised)
 
 
 def pick_grey(album: Album, photo: Photo, selection: Sequence[Photo], x: float, y: float) -> None:
@@ -50,12 +50,16 @@ def reset(album: Album, photos: Sequence[Photo]) -> None:
 def copy_settings(album: Album, photo: Photo, targets: Sequence[Photo]) -> None:
     """Each target finds its own light in the same way or, if that way is the photo's own, takes the photo's."""
     edit = album.history.edit(photo)
+
+    def copied(_photo: Photo, _old: Edit) -> Edit:
+        return edit
+
     if options.belongs_to_its_photo(edit) or edit.gives_light:
         share_light(album, photo, targets)
     elif edit.to_dict().keys() & options.ABOUT_THE_LIGHT:
-        _where_it_fits(album, "settings", targets, lambda _: lambda *_: edit)
+        _where_it_fits(album, "settings", targets, plan=lambda _: copied)
     else:
-        album.start("Applying", len(targets), partial(_commit, album, "settings", targets, lambda *_: edit))
+        album.start("Applying", len(targets), partial(_commit, album, "settings", targets, copied))
 
 
 def share_light(album: Album, photo: Photo, targets: Sequence[Photo]) -> None:

@@ -45,7 +45,8 @@ def changed(edit: Edit, changes: Mapping[str, Any]) -> Edit:
         return edit
     options = edit.to_dict()
     has_one_light = edit.gives_light or edit.chart
-    if changes.keys() & ABOUT_THE_LIGHT - {"local"} or (changes.get("local") and has_one_light):
+    has_new_source = any(name in ABOUT_THE_LIGHT and name != "local" for name in changes)
+    if has_new_source or (changes.get("local") and has_one_light):
         kept = {"local"} if changes.keys() & {"method", "region"} else set()
         options = {name: value for name, value in options.items() if name not in ABOUT_THE_LIGHT - kept}
     options |= changes

@@ -96,7 +96,9 @@ function setUp() {
 for (const name of Object.keys(SLIDERS)) {
   $(name).oninput = () => actions.preview(slid(name));
   // A slider that is let go where it started sends no change, but has left a draft.
-  $(name).onchange = $(name).onpointerup = () => state.sliding && actions.change(slid(name));
+  $(name).onchange = $(name).onpointerup = () => {
+    if (state.sliding) actions.change(slid(name));
+  };
 }
 $("method").onchange = () => actions.change({ method: $("method").value });
 $("export-as").onchange = () => update({ exportAs: $("export-as").value });

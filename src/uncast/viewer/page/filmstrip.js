@@ -21,8 +21,8 @@ const observer = new IntersectionObserver((entries) => {
 async function loadThumbnails() {
   if (isLoading) return;
   isLoading = true;
-  const isStale = (cell) => cell.dataset.loaded !== cell.dataset.stamp;
-  for (let cell; (cell = [...inView].find(isStale)); ) {
+  const nextStale = () => [...inView].find((cell) => cell.dataset.loaded !== cell.dataset.stamp);
+  for (let cell = nextStale(); cell; cell = nextStale()) {
     cell.dataset.loaded = cell.dataset.stamp;
     try {
       await fill(cell.firstChild, await picture(cell.value, "after", "thumbnail"));

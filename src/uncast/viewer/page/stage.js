@@ -6,6 +6,7 @@ import { currentEdit, currentLook, currentPhoto, follow, state, update, watch } 
 
 const AIM_STEP = 0.02;
 const PAN_STEP = 0.1;
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const stage = $("stage");
 let shownBefore; // Which picture the "before" element holds, since only another photo or size changes it.
 
@@ -63,7 +64,7 @@ function drag(event) {
 }
 
 function onKey(event) {
-  const [right, down] = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[event.key] ?? [];
+  const [right, down] = ARROWS[event.key] ?? [];
   const moved = ({ x, y }, step) => ({ x: clamp(x + right * step), y: clamp(y + down * step) });
   const isArrow = right !== undefined;
   if (event.target !== stage) return;
@@ -111,7 +112,7 @@ function draw() {
   $("marks").replaceChildren(...(reading.photo === state.current ? currentEdit().region : []).map(mark));
 }
 
-// These hand the arrow keys to the stage, and give them back.
+// Picking and zooming hand the arrow keys to the stage.
 function toggleMode(mode) {
   update({ [mode]: !state[mode], comparing: false });
   if (state.picking || state.zoomed) stage.focus();
@@ -121,10 +122,18 @@ $("split").oninput = () => update({ split: $("split").valueAsNumber });
 $("pick").onclick = () => toggleMode("picking");
 $("zoom").onclick = () => toggleMode("zoomed");
 stage.onkeydown = onKey;
-stage.onclick = (event) => state.picking && pick(under(event));
-stage.ondblclick = (event) => state.picking || update({ zoomed: !state.zoomed, pan: under(event) });
-stage.onpointerdown = (event) => event.target !== $("split") && stage.setPointerCapture(event.pointerId);
-stage.onpointermove = (event) => state.zoomed && !state.picking && stage.hasPointerCapture(event.pointerId) && drag(event);
+stage.onclick = (event) => {
+  if (state.picking) pick(under(event));
+};
+stage.ondblclick = (event) => {
+  if (!state.picking) update({ zoomed: !state.zoomed, pan: under(event) });
+};
+stage.onpointerdown = (event) => {
+  if (event.target !== $("split")) stage.setPointerCapture(event.pointerId);
+};
+stage.onpointermove = (event) => {
+  if (state.zoomed && !state.picking && stage.hasPointerCapture(event.pointerId)) drag(event);
+};
 
 follow(() => [currentLook(), state.zoomed, state.showsMap], load);
 watch(draw);
