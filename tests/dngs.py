@@ -35,10 +35,13 @@ def flat(level=0.2, light=DAYLIGHT, shape=(64, 96)):
     return np.full((*shape, 3), level) * light
 
 
-def mosaic(sensor):
-    samples = sensor[..., 1].copy()
-    samples[::2, ::2], samples[1::2, 1::2] = sensor[::2, ::2, 0], sensor[1::2, 1::2, 2]
-    return samples
+def mosaic(sensor, pattern=((0, 1), (1, 2))):
+    rows, columns = np.indices(sensor.shape[:2])
+    return sensor[rows, columns, np.array(pattern)[rows % len(pattern), columns % len(pattern)]]
+
+
+def pattern_tags(pattern):
+    return {33421: ("H", 2, np.shape(pattern)), 33422: ("B", np.size(pattern), np.ravel(pattern).tolist())}
 
 
 def dng(sensor, tags=None, *, black=512, white=16383, preview=None, **options):
@@ -46,7 +49,7 @@ def dng(sensor, tags=None, *, black=512, white=16383, preview=None, **options):
     samples = np.rint(black + sensor.clip(0, 1) * (white - black)).astype(np.uint16)
     layout = {BLACK_LEVEL: ("H", 1, black), Code.WHITE_LEVEL: ("H", 1, white)}
     if sensor.ndim == 2:
-        layout |= {33421: ("H", 2, (2, 2)), 33422: ("B", 4, (0, 1, 1, 2))}  # The mosaic's size and pattern.
+        layout |= pattern_tags(((0, 1), (1, 2)))
         options |= {"photometric": "cfa"}
     else:
         count = sensor.shape[2]

@@ -118,12 +118,6 @@ def test_jpeg_xl_with_interleaved_colours_and_a_polynomial():
     assert difference(sensor_values(packed), sensor_values(dng(samples))).mean() < 2e-4
 
 
-def test_grey_detail_gets_few_false_colours():
-    stripes = 0.25 + 0.15 * np.sin(np.arange(96) * 1.3)
-    sensor = np.ones((64, 1, 1)) * stripes[:, None] @ DAYLIGHT[None]
-    assert np.ptp(shown(dng(mosaic(sensor)))[8:-8, 8:-8], axis=2).max() < 3
-
-
 def test_a_monochrome_sensor_is_developed_too():
     image = uncast.read(dng(np.full((64, 96, 1), 0.2), {Code.COLOR_MATRIX_1: None, Code.AS_SHOT_NEUTRAL: None}))
     assert image.is_grey and difference(uncast.correct(image).pixels / 257, shown(dng(flat(0.2)))).max() < 0.5

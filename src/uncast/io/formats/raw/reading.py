@@ -12,7 +12,7 @@ from uncast.correction import matching
 from uncast.errors import UncastError, naming
 from uncast.io.containers.directories import Directory
 from uncast.io.formats.raw import colours, demosaicing, description, libraw, repacking, saturation
-from uncast.io.formats.raw.dng import Dng
+from uncast.io.formats.raw.dng import Code, Dng
 from uncast.io.formats.raw.opcodes import FULL
 
 
@@ -48,7 +48,7 @@ def _image(raw: Any, data: bytes, first: Directory, dng: Dng | None) -> Image:
     light = _daylight(camera) if as_shot is None else as_shot
     metadata = description.metadata(raw, data, first, dng)
     orientation = demosaicing.orientation(raw)
-    pixels = demosaicing.demosaiced(raw, dng, black, white, light)
+    pixels = demosaicing.demosaiced(raw, dng, white, light, _is_final(data, dng))
     if pixels.shape[2] == 1:
         table = np.rint(camera.tone.encode(np.linspace(0, 1, FULL + 1)) * FULL).astype(np.uint16)
         return Image(table[pixels[..., 0]], metadata=replace(metadata, format=""))
@@ -56,6 +56,13 @@ def _image(raw: Any, data: bytes, first: Directory, dng: Dng | None) -> Image:
     if preview := colours.embedded_preview(raw, first, orientation):
         camera = matching.matched(camera, image, light, preview)
     return replace(image, camera=camera)
+
+
+def _is_final(data: bytes, dng: Dng | None) -> bool:
+    """Phase One's calibration, and black levels in a pattern larger than 2x2, are applied only as LibRaw demosaics."""
+    if dng:
+        return max(dng.sensor.numbers(Code.BLACK_LEVEL_REPEAT), default=1) <= 2
+    return b"IIII" not in data[:32] and b"MMMM" not in data[:32]
 
 
 def _daylight(camera: Camera) -> np.ndarray:
