@@ -12,6 +12,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
@@ -82,6 +83,7 @@ class Ledger:
         self._unsaved: dict[str, Record] = {}
         self._saved_at = time.monotonic()
         self._read_to = 0
+        self._real_folder = cache(os.path.realpath)
         self._lock = threading.Lock()
         self._read()
 
@@ -100,13 +102,20 @@ class Ledger:
 
     def name_of(self, place: Place) -> str:
         """Relative where it can be, so that a shoot can move with its results."""
-        name = place.canonical()
+        name = self._canonical(place)
         if name.startswith(self._root + "/"):
             return name[len(self._root) + 1 :]
         if self._is_local and isinstance(place, Local):
             with suppress(ValueError):  # On another drive.
                 return os.path.relpath(name, self._root)
         return name
+
+    def _canonical(self, place: Place) -> str:
+        """`place.canonical()`, without looking up the folders above it again for each of their files."""
+        if not isinstance(place, Local) or os.path.islink(place.address):  # noqa: PTH114
+            return place.canonical()
+        folder, name = os.path.split(place.address)
+        return os.path.join(self._real_folder(folder), name)  # noqa: PTH118
 
     def get(self, name: str) -> Record | str | None:
         with self._lock:
@@ -139,7 +148,9 @@ class Ledger:
         if not self._read_to:
             path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("ab", buffering=0) as file:
-            file.write(_lines(self._unsaved))
+            length = file.write(_lines(self._unsaved))
+            if file.tell() == self._read_to + length:  # No other run has written since the last reading.
+                self._read_to += length
 
     def _upload(self) -> None:
         self._read()

@@ -71,7 +71,8 @@ class Local:
     def writing(self) -> Iterator[Path]:
         """Where to write the file with `atomic.replacing`."""
         path = self.path
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.parent.is_dir():
+            path.parent.mkdir(parents=True, exist_ok=True)
         with _holding(path.parent, alone=False):
             yield path
 

@@ -36,6 +36,8 @@ def estimate_consistent(sources: Iterable[Source], method: api.Method = "auto", 
     """
     if isinstance(sources, str | bytes) or not isinstance(sources, Iterable):
         raise UsageError("estimate_consistent takes a list of photos")
+    if {"strength", "warmth"} & options.keys():
+        raise UsageError("strength and warmth are options of correct, and do nothing to an estimate")
     edit = Edit.of(method, **options)
     if edit.gives_light or edit.local:
         raise UsageError("a scene's one light is found in its photos, so it takes no given light and no local")
