@@ -1,7 +1,9 @@
+import getpass
 import json
 import os
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +16,8 @@ from uncast import cli
 
 SHARED = Path(__file__).parents[2] / "shared"
 WARM = np.array([1.3, 1.0, 0.55])
+# Each test has a cache folder of its own, but they share compiled kernels.
+os.environ.setdefault("NUMBA_CACHE_DIR", str(Path(tempfile.gettempdir(), f"uncast-test-kernels-{getpass.getuser()}")))
 
 
 def require(present, what):

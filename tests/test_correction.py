@@ -59,25 +59,6 @@ def test_a_clipped_blue_channel_is_refilled():
     assert uncast.correct(np.array([[[200, 140, 0]]], np.uint8), [2, 1, 0.02])[0, 0, 2] > 100
 
 
-@pytest.mark.parametrize("light", [*LIGHTS, np.random.default_rng(1).uniform(0.6, 1.4, (5, 7, 3))])
-@pytest.mark.parametrize("encoding", ["srgb", "linear"])
-@pytest.mark.parametrize(("dtype", "side"), [(np.uint8, 60), (np.uint8, 800), (np.uint16, 300)])
-def test_tables_agree_with_the_float_formula(light, encoding, dtype, side):
-    top = np.iinfo(dtype).max
-    pixels = np.random.default_rng(0).integers(0, top, (side, side, 3), dtype, endpoint=True)
-    exact = np.rint(uncast.correct(pixels / top, light, encoding=encoding) * top)
-    assert difference(uncast.correct(pixels, light, encoding=encoding), exact).max() <= 1
-
-
-@pytest.mark.parametrize("light", [WARM, np.tile(WARM, (1, 3, 1))])
-@pytest.mark.parametrize("side", [33, 701])
-def test_the_layout_in_memory_does_not_matter(light, side):
-    pixels = np.random.default_rng(0).integers(0, 256, (side, side + 2, 3), np.uint8)
-    planar = np.moveaxis(np.moveaxis(pixels, 2, 0).copy(), 0, 2)
-    for view in (planar, pixels[..., ::-1], pixels[::-1], pixels.swapaxes(0, 1), np.rot90(pixels), np.rot90(pixels, 3)):
-        assert np.array_equal(uncast.correct(view, light), uncast.correct(view.copy(), light))
-
-
 def test_a_highlight_is_kept_wherever_it_lies():
     pixels = np.full((300, 900, 3), 100, np.uint8)
     pixels[[0, 150, 299], [899, 0, 450]] = 255

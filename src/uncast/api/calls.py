@@ -1,18 +1,22 @@
 """`estimate` and `correct`, as users call them."""
 
+import os
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, overload
+from typing import IO, TYPE_CHECKING, Any, overload
 
 import numpy as np
 
+from uncast.api import batches
 from uncast.api.correcting import correct_image
-from uncast.api.finding import find_light
+from uncast.api.finding import find_light, prepared
 from uncast.api.sources import Source, about, like, opened
 from uncast.core.edit import Edit, FilePath
 from uncast.core.illuminant import Illuminant, consensus
 from uncast.core.image import Image
+from uncast.correction.correction import Correction
 from uncast.errors import UncastError, UsageError
 from uncast.estimators import registry
+from uncast.io.cube import write_cube
 
 if TYPE_CHECKING:
     import PIL.Image
@@ -21,22 +25,30 @@ type Method = registry.Method | Edit | Illuminant | np.ndarray | tuple[float, fl
 """A way to find the light, the light itself, or a whole `Edit`."""
 
 
-def estimate(source: Source, method: Method = "auto", **options: Any) -> Illuminant:
-    """The colour of the light in a photo, in the photo's own linear RGB.
+@overload
+def estimate(source: FilePath | bytes | IO[bytes] | Image, method: Method = ..., **options: Any) -> Illuminant: ...
+@overload
+def estimate(source: Any, method: Method = ..., **options: Any) -> Any: ...
+def estimate(source: Any, method: Method = "auto", **options: Any) -> Any:
+    """The colour of the light in a photo, in the photo's own linear RGB. A batch gives a list of lights.
 
     Args:
-        source: A path, an (H, W, 3) RGB array, a Pillow image or an `Image`.
+        source: A path, a file's bytes, a file object, a Pillow image, an `Image`, an (H, W, 3) RGB array,
+            a (3, H, W) tensor, or a batch: (N, H, W, 3) or a tensor of (N, 3, H, W).
         method: A name from `uncast list`, a model file, a function from a `Preview` to an `Illuminant`, or an `Edit`.
         options: The fields of `Edit` that find a light or say what the values are, and a method's parameters.
     """
     for control in ("strength", "warmth"):
         if control in options:
             raise UsageError(f"{control} is an option of correct, and does nothing to an estimate")
-    return find_light(source, Edit.of(method, **options))
+    edit = Edit.of(method, **options)
+    return batches.estimate_batch(source, edit) if batches.is_batch(source) else find_light(source, edit)
 
 
 def estimate_shared(sources: Iterable[Source], method: Method = "auto", **options: Any) -> Illuminant:
     """One light for photos that were taken under it. Takes the options of `estimate`."""
+    if isinstance(sources, str | os.PathLike | bytes):
+        raise UsageError("estimate_shared takes a list of sources, not a single one")
     return shared([estimate(source, method, **options) for source in sources])
 
 
@@ -54,16 +66,50 @@ def shared(lights: list[Illuminant]) -> Illuminant:
 @overload
 def correct(source: np.ndarray, method: Method = ..., **options: Any) -> np.ndarray: ...
 @overload
-def correct(source: FilePath | Image, method: Method = ..., **options: Any) -> Image: ...
+def correct(source: bytes, method: Method = ..., **options: Any) -> bytes: ...
+@overload
+def correct(source: FilePath | IO[bytes] | Image, method: Method = ..., **options: Any) -> Image: ...
 @overload
 def correct(source: PIL.Image.Image, method: Method = ..., **options: Any) -> PIL.Image.Image: ...
-def correct(source: Source, method: Method = "auto", **options: Any) -> Any:
-    """The photo without its cast: the same kind of thing as `source` (an `Image` for a path), which is left alone.
+@overload
+def correct(source: Any, method: Method = ..., **options: Any) -> Any: ...
+def correct(source: Any, method: Method = "auto", **options: Any) -> Any:
+    """The photo without its cast, as the same kind of thing as `source`, which is left alone.
+
+    A path or a file object gives an `Image`. Bytes give a file of the same format, or a TIFF for a camera RAW.
 
     Args:
         method: As for `estimate`; or a light, or a file that one was saved in.
         options: Any fields of `Edit`, such as `strength` and `warmth`, and a method's parameters.
     """
     edit = Edit.of(method, **options)
+    if batches.is_batch(source):
+        return batches.correct_batch(source, edit)
     with about(source):
-        return like(source, correct_image(opened(source, edit), edit))
+        image = opened(source, edit)
+        fixed = correct_image(image, edit)
+        if isinstance(source, bytes) and fixed.has_same_pixels(image):
+            return source  # Encoding it again could only lose quality.
+        return like(source, fixed)
+
+
+def save_cube(source: Source, path: FilePath, method: Method = "auto", **options: Any) -> None:
+    """Write what `correct` would do to a photo, with the same options, as a 3D LUT."""
+    edit = Edit.of(method, **options)
+    with about(source):
+        image = opened(source, edit)
+        write_cube(Correction.of(image.space, find_light(image, edit), edit), path)
+
+
+class WhiteBalance:
+    """`correct` with its options set, as a transform for torchvision's `Compose`. It can be sent to other processes.
+
+    Anything that follows the image, such as a label, is passed through.
+    """
+
+    def __init__(self, method: Method = "auto", **options: Any) -> None:
+        self.edit = prepared(Edit.of(method, **options))
+
+    def __call__(self, image: Any, *others: Any) -> Any:
+        balanced = correct(image, self.edit)
+        return (balanced, *others) if others else balanced

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from uncast.api.sources import Source, about, as_mask, opened, read_mask
+from uncast.api.masks import as_mask, read_mask
+from uncast.api.sources import Source, about, opened
 from uncast.core import spec
 from uncast.core.edit import Edit
 from uncast.core.illuminant import NEUTRAL, Illuminant
@@ -14,7 +15,6 @@ from uncast.core.image import Image
 from uncast.core.preview import Preview
 from uncast.errors import UncastError
 from uncast.estimators import registry, shipped
-from uncast.estimators.chart import Chart
 from uncast.estimators.grey_card import light_of_regions
 from uncast.io.lights import load_light
 
@@ -74,6 +74,8 @@ def model_file(edit: Edit) -> Path | None:
 
 def estimator_of(edit: Edit) -> registry.Estimator:
     if edit.chart:
+        from uncast.estimators.chart import Chart
+
         return Chart()
     return registry.resolve(edit.method, edit.local, **edit.parameters)
 

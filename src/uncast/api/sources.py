@@ -4,27 +4,24 @@ import os
 import sys
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from functools import lru_cache
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from io import BytesIO
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 
 from uncast import io
-from uncast.colour.spaces import Encoding
-from uncast.core import resampling
+from uncast.api import tensors
 from uncast.core.edit import Edit, FilePath
-from uncast.core.image import Image, as_stored, join_channels, split_channels, upright
+from uncast.core.image import Image, join_channels, split_channels
 from uncast.errors import UncastError, UsageError, naming
 
 if TYPE_CHECKING:
     import PIL.Image
 
-type Source = FilePath | np.ndarray | PIL.Image.Image | Image
+type Source = FilePath | bytes | IO[bytes] | np.ndarray | PIL.Image.Image | Image
+"""Or a torch tensor."""
 
-
-def _is_pillow(source: object) -> bool:
-    return "PIL.Image" in sys.modules and isinstance(source, sys.modules["PIL.Image"].Image)
+_BYTES = bytes, bytearray, memoryview
 
 
 def about(source: object) -> AbstractContextManager[None]:
@@ -32,62 +29,40 @@ def about(source: object) -> AbstractContextManager[None]:
     return naming(os.fspath(source)) if isinstance(source, str | os.PathLike) else nullcontext()
 
 
-def opened(source: Source, edit: Edit, quick: bool = False) -> Image:
-    """`source` with the encoding and levels that `edit` states. `quick` may read a RAW at half size."""
-    return as_image(source, edit.encoding, edit.black, edit.white, quick)
-
-
-def as_image(
-    source: Any,
-    encoding: Encoding | None = None,
-    black: float | None = None,
-    white: float | None = None,
-    quick: bool = False,
-) -> Image:
-    """The arguments override what a file says."""
-    stated: dict[str, Any] = {"encoding": encoding, "black": black, "white": white}
+def opened(source: Any, edit: Edit) -> Image:
+    """`source` with the encoding and levels that `edit` states, which override what a file says."""
+    stated: dict[str, Any] = {"encoding": edit.encoding, "black": edit.black, "white": edit.white}
     stated = {name: value for name, value in stated.items() if value is not None}
     if isinstance(source, np.ndarray):
         return _from_array(source, stated)
+    if tensors.is_tensor(source):
+        return _from_tensor(source, stated)
     if isinstance(source, Image):
         image = source
-    elif isinstance(source, str | os.PathLike):
-        image = io.read(source, quick=quick)
     elif _is_pillow(source):
         from uncast.io.formats.pillow import from_pillow
 
         image = from_pillow(source)
+    elif isinstance(source, (str, os.PathLike, *_BYTES)) or hasattr(source, "read"):
+        image = io.read(source)
     else:
-        raise UsageError(f"a source is a path, an array, a Pillow image or an Image, not {type(source).__name__}")
+        raise UsageError(
+            "a source is a path, bytes, a file object, an array, a tensor, a Pillow image or an Image, "
+            f"not {type(source).__name__}"
+        )
     return _restated(image, stated)
 
 
-def _restated(image: Image, stated: dict[str, Any]) -> Image:
-    if stated.get("encoding", image.encoding) != image.encoding:
-        if image.metadata.format == "raw":
-            raise UncastError("a camera RAW file is always sensor RGB, so its encoding cannot be set")
-        stated = stated | {"curve": None} | ({"matrix": None} if stated["encoding"] == "raw" else {})
-    return replace(image, **stated, frames=tuple(_restated(f, stated) for f in image.frames)) if stated else image
-
-
-def _from_array(array: np.ndarray, stated: dict[str, Any]) -> Image:
-    if "encoding" not in stated and array.dtype != np.uint8:
-        raise UsageError(f'{array.dtype} pixels must state their encoding: "srgb", "linear" or "raw"')
-    pixels, alpha = split_channels(np.asarray(array))
-    image = Image(pixels, alpha=alpha, **stated)
-    if array.dtype.kind == "f" and "white" not in stated:
-        few = pixels[:: 1 + len(pixels) // 16, :: 1 + pixels.shape[1] // 16]
-        if few.size > 12 and np.mean((few > 2) & (few < np.inf)) > 0.5:
-            raise UncastError("floats run from 0 to 1, but most of these are above 2: state their scale with white=")
-    return image
-
-
 def like(source: Any, image: Image) -> Any:
-    """`image` as the kind of thing that `source` is."""
+    """`image` as the kind of thing that `source` is. A path or a file object gives the `Image` itself."""
     if isinstance(source, np.ndarray):
-        if image.is_grey:
-            return source.copy()
-        return join_channels(image).astype(source.dtype, copy=False)
+        return as_array(image, source)
+    if tensors.is_tensor(source):
+        return source.detach().clone() if image.is_grey else tensors.like(source, join_channels(image))
+    if isinstance(source, _BYTES):
+        file = BytesIO()
+        io.write(image, file, format=image.metadata.format or "tiff")  # A developed RAW has no format.
+        return file.getvalue()
     if _is_pillow(source):
         from uncast.io.formats import pillow
 
@@ -95,28 +70,49 @@ def like(source: Any, image: Image) -> Any:
     return image
 
 
-def as_mask(mask: np.ndarray | FilePath | None, image: Image) -> np.ndarray | None:
-    """An array lines up with `image.pixels`. A picture lines up with the photo as shown, and is light where used."""
-    if not isinstance(mask, str | os.PathLike):
-        return None if mask is None else np.asarray(mask)
-    used = as_stored(read_mask(mask), image.metadata.orientation)
-    height, width = image.pixels.shape[:2]
-    if abs(used.shape[0] * width / (used.shape[1] * height) - 1) > 0.02:
-        raise UncastError(f"the mask {mask} is not the same shape as the photo")
-    return resampling.nearest(used, height, width)
+def as_array(image: Image, source: np.ndarray) -> np.ndarray:
+    return source.copy() if image.is_grey else join_channels(image).astype(source.dtype, copy=False)
 
 
-def read_mask(path: FilePath) -> np.ndarray:
-    """Upright. One mask serves a whole shoot or clip, so it is kept until the file changes."""
-    with naming(os.fspath(path)):
-        stat = Path(path).stat()
-    return _read_mask(os.fspath(path), (stat.st_ino, stat.st_size, stat.st_ctime_ns))
+def _is_pillow(source: object) -> bool:
+    return "PIL.Image" in sys.modules and isinstance(source, sys.modules["PIL.Image"].Image)
 
 
-@lru_cache(1)
-def _read_mask(path: str, _version: object) -> np.ndarray:
-    picture = io.read(path)
-    used = picture.pixels[..., 1] > picture.levels.white / 2
-    if picture.alpha is not None and not picture.alpha.all():
-        used = picture.alpha > 0 if not used[picture.alpha > 0].any() else used & (picture.alpha > 0)
-    return upright(used, picture.metadata.orientation)
+def _restated(image: Image, stated: dict[str, Any]) -> Image:
+    if not stated:
+        return image
+    frames = tuple(_restated(frame, stated) for frame in image.frames)
+    if stated.get("encoding", image.encoding) != image.encoding:
+        if image.metadata.format == "raw":
+            raise UncastError("a camera RAW file is always sensor RGB, so its encoding cannot be set")
+        stated = stated | {"curve": None, "matrix": None if stated["encoding"] == "raw" else image.matrix}
+    return replace(image, **stated, frames=frames)
+
+
+def _from_array(array: np.ndarray, stated: dict[str, Any]) -> Image:
+    if array.dtype.kind not in "uif":
+        raise UncastError(f"pixels must be integers or floats, not {array.dtype}")
+    if "encoding" not in stated and array.dtype != np.uint8:
+        raise UsageError(f'{array.dtype} pixels must state their encoding: "srgb", "linear" or "raw"')
+    pixels, alpha = split_channels(np.asarray(array))
+    image = Image(pixels, alpha=alpha, one_channel=array.ndim == 2 or array.shape[2] < 3, **stated)
+    if array.dtype.kind == "f" and "white" not in stated and _share_between(pixels, 2, np.inf) > 0.5:
+        raise UncastError("floats run from 0 to 1, but most of these are above 2: state their scale with white=")
+    return image
+
+
+def _from_tensor(tensor: Any, stated: dict[str, Any]) -> Image:
+    """Floats are sRGB from 0 to 1 unless stated, as in torchvision."""
+    array = tensors.as_array(tensor)
+    if array.dtype.kind != "f" or "encoding" in stated:
+        return _from_array(array, stated)
+    image = _from_array(array, stated | {"encoding": "srgb"})
+    if _share_between(image.pixels, -np.inf, -0.1) > 0.02:
+        raise UncastError("floats run from 0 to 1, but many of these are negative: balance before you normalise")
+    return image
+
+
+def _share_between(pixels: np.ndarray, low: float, high: float) -> float:
+    """Judged from a few pixels, and 0 if there are too few to judge."""
+    few = pixels[:: 1 + len(pixels) // 16, :: 1 + pixels.shape[1] // 16]
+    return float(np.mean((few > low) & (few < high))) if few.size > 12 else 0.0

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
@@ -36,27 +36,31 @@ def using_cores(count: int) -> Iterator[None]:
 def for_bands(work: Callable[[slice], object], height: int, width: int, pixels: int = BAND_PIXELS) -> None:
     """Call `work` with slices of rows that together cover the image."""
     step = max(1, pixels // width)
-    bands = deque(slice(top, min(top + step, height)) for top in range(0, height, step))
-    count = min(cores(), height * width // PIXELS_A_THREAD, len(bands), MOST_THREADS)
-    if count <= 1:
-        for rows in bands:
-            work(rows)
-        return
+    bands = [slice(top, min(top + step, height)) for top in range(0, height, step)]
+    for_each(work, bands, min(cores(), height * width // PIXELS_A_THREAD, len(bands), MOST_THREADS))
 
-    def drain(index: int) -> None:
+
+def for_each[T](work: Callable[[T], object], items: Iterable[T], threads: int) -> None:
+    """Call `work` with each item, on this thread and `threads - 1` others."""
+    left = deque(items)
+
+    def drain(thread: int) -> None:
         """From both ends, so that threads keep to their own pages and none waits for a slower one."""
-        while True:
-            try:
-                rows = bands.pop() if index % 2 else bands.popleft()
-            except IndexError:
-                return
-            work(rows)
-
-    # A new pool each time: one that was kept would hang in a forked child.
-    with ThreadPoolExecutor(count - 1) as pool:
-        others = pool.map(drain, range(1, count))
+        take = left.pop if thread % 2 else left.popleft
         try:
-            drain(0)
+            while True:
+                try:
+                    item = take()
+                except IndexError:
+                    return
+                work(item)
         finally:
-            bands.clear()  # After an error or Ctrl-C, the others stop too.
+            left.clear()  # After an error or Ctrl-C, the others stop too.
+
+    if threads <= 1:
+        return drain(0)
+    # A new pool each time: one that was kept would hang in a forked child.
+    with ThreadPoolExecutor(threads - 1) as pool:
+        others = pool.map(drain, range(1, threads))
+        drain(0)
         list(others)

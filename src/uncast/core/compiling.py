@@ -19,17 +19,18 @@ def compiler(*sources: str, **options: Any) -> Callable[[Callable[..., Any]], An
     be written either, each process compiles for itself. `sources` are the other files whose functions are compiled in,
     since Numba notices only changes to a function's own.
     """
+    config: Any = numba.config
     digest = hashlib.sha256(b"".join(Path(source).read_bytes() for source in sources)).hexdigest()
-    folder = Path(numba.config.CACHE_DIR or cache.folder("kernels"), digest[:16])
+    folder = Path(config.CACHE_DIR or cache.folder("kernels"), digest[:16])
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
-    options = {"nogil": True, "error_model": "numpy", "cache": os.access(folder, os.W_OK)} | options
+    settings: dict[str, Any] = {"nogil": True, "error_model": "numpy", "cache": os.access(folder, os.W_OK)} | options
 
     def compiled(function: Callable[..., Any]) -> Any:
-        before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        before, config.CACHE_DIR = config.CACHE_DIR, str(folder)
         try:
-            return numba.njit(**options)(function)
+            return numba.njit(**settings)(function)
         finally:
-            numba.config.CACHE_DIR = before
+            config.CACHE_DIR = before
 
     return compiled

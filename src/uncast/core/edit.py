@@ -141,10 +141,19 @@ class Edit:
         if not (isinstance(self.method, str | os.PathLike) or callable(self.method)):
             raise UsageError(f"a method is a name, a model file or an estimator, not {type(self.method).__name__}")
 
+        for name, wanted in (("mask", "an array or a path"), ("light", "three numbers, an Illuminant or a path")):
+            value = getattr(self, name)
+            if not (value is None or isinstance(value, str | os.PathLike) or _is_light(value)):
+                raise UsageError(f"a {name} is {wanted}, not {type(value).__name__}")
+        if not isinstance(self.reference, str | os.PathLike | None):
+            raise UsageError(f"a reference is a photo's path, not {type(self.reference).__name__}")
+
     def _check_conflicts(self) -> None:
         """Refuse options that would have no effect."""
         if sum(value is not None for value in (self.reference, self.light, self.kelvin)) > 1:
             raise UsageError("choose one of reference, light and kelvin")
+        if self.reference is not None and self.local:
+            raise UsageError("a map belongs to its own photo, so a reference cannot go with local")
         if self.tint is not None and self.kelvin is None:
             raise UsageError("tint goes with kelvin")
         has_method = self.method != "auto" or bool(self.parameters)

@@ -138,8 +138,6 @@ class Image:
         if self.pixels.ndim == 2:
             object.__setattr__(self, "pixels", grey_as_rgb(self.pixels))
             object.__setattr__(self, "one_channel", True)
-        if self.pixels.ndim == 3 and self.pixels.strides[2] == 0:  # TEMPORARY
-            object.__setattr__(self, "one_channel", True)
         if self.pixels.ndim != 3 or self.pixels.shape[2] != 3 or not self.pixels.size:
             raise UncastError(f"expected pixels of shape (height, width, 3), not {self.pixels.shape}")
         if self.pixels.dtype.kind not in "uif":
@@ -182,6 +180,11 @@ class Image:
         red, green, blue = np.moveaxis(self.pixels, 2, 0)
         is_view = self.pixels.strides[2] == 0  # A shortcut: the three are then the same memory.
         return is_view or (np.array_equal(red, green, equal_nan=True) and np.array_equal(red, blue, equal_nan=True))
+
+    def has_same_pixels(self, other: Image) -> bool:
+        """In every frame. A few rows are compared first, since most images that differ do so everywhere."""
+        pairs = list(zip((self, *self.frames), (other, *other.frames), strict=True))
+        return all(np.array_equal(a.pixels[::step], b.pixels[::step]) for step in (97, 1) for a, b in pairs)
 
 
 def _brightest(pixels: np.ndarray) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 type Values = Any
 """A number, or an array of them."""
 
-ZERO, ONE, _SIX = np.float32([0, 1, 6])
+ZERO, ONE, _SIX = np.float32(0), np.float32(1), np.float32(6)
 NEIGHBOURS = (1, 2, 1)
 """The channel that vouches for each clipped one: green, or blue for green."""
 EASE = np.float32(0.25)

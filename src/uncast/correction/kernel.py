@@ -47,7 +47,7 @@ def _flattened(pixels: np.ndarray) -> tuple[np.ndarray, int, tuple[int, ...]]:
     """All the memory that an array spans, the place of its first value there, and its strides in items."""
     steps = tuple(stride // pixels.itemsize for stride in pixels.strides)
     reaches = [step * (length - 1) for step, length in zip(steps, pixels.shape, strict=True)]
-    ascending = np.flip(pixels, [axis for axis, step in enumerate(steps) if step < 0])
+    ascending = np.flip(pixels, tuple(axis for axis, step in enumerate(steps) if step < 0))
     span = sum(map(abs, reaches)) + 1
     memory = np.lib.stride_tricks.as_strided(ascending, [span], [pixels.itemsize], writeable=False)
     return memory, -sum(reach for reach in reaches if reach < 0), steps

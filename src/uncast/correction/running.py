@@ -1,5 +1,6 @@
 """Run a program over an image of any dtype and layout: in NumPy at first, and in the kernel once that pays."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -12,7 +13,7 @@ from uncast.correction import program as plain
 from uncast.correction.program import Program, Scales
 
 KERNEL_PAYS_FROM = 10_000_000
-"""Pixels that NumPy gets through in the time that Numba takes to load."""
+"""Pixels that NumPy gets through in the time that Numba takes to load. The kernel alone takes a tenth of it."""
 _KERNEL_TYPES = tuple(map(np.dtype, (np.uint8, np.uint16, np.float32, np.float64)))
 _FRACTIONS = Levels(0, 1, LINEAR)
 
@@ -55,7 +56,7 @@ def _engine(pixels: int) -> tuple[Callable[..., None], int]:
     """The way to run, and the size of band that suits it. Both ways give the same bits, so a process may switch."""
     global _pixels_so_far
     _pixels_so_far += pixels
-    if _pixels_so_far < KERNEL_PAYS_FROM:
+    if _pixels_so_far < (KERNEL_PAYS_FROM // 10 if "numba" in sys.modules else KERNEL_PAYS_FROM):
         return plain.run, 12_000
     from uncast.correction import kernel
 

@@ -1,40 +1,106 @@
-"""The light on something that is known to be grey."""
+"""The light on things that are known to be grey."""
 
 from dataclasses import dataclass, replace
 
-from uncast.core.edit import Region as Region
-from uncast.core.illuminant import Illuminant, mean
-from uncast.core.image import Image, upright
+import numpy as np
+
+from uncast.colour.spaces import ColourSpace
+from uncast.core.edit import Edit, Region
+from uncast.core.illuminant import Illuminant, mean, unit
+from uncast.core.image import Image, as_stored, upright
 from uncast.core.preview import Preview
-from uncast.correction import rendering
+from uncast.correction.correction import Correction
 from uncast.errors import UncastError
+from uncast.estimators import spreading
+from uncast.estimators.inversion import neutralising_lights, tints
 
-
-def light_of_regions(image: Image, regions: tuple[Region, ...], local: bool) -> Illuminant:
-    lights = [GreyCard()(Preview.of(cropped(image, region), GreyCard.preview_size)) for region in regions]
-    return replace(mean(lights), encoding=image.encoding, to_srgb=image.to_srgb)
-
-
-def cropped(image: Image, region: Region) -> Image:
-    x, y, width, height = region
-    pixels, alpha = (a if a is None else upright(a, image.metadata.orientation) for a in (image.pixels, image.alpha))
-    assert pixels is not None
-    if min(x, y, width - 1, height - 1) < 0 or x + width > pixels.shape[1] or y + height > len(pixels):
-        raise UncastError(f"the region {x},{y},{width},{height} is not inside {pixels.shape[1]}x{len(pixels)} pixels")
-    window = slice(y, y + height), slice(x, x + width)
-    return replace(image, pixels=pixels[window], alpha=None if alpha is None else alpha[window])
+REGION_SIZE, MAP_SIZE = 128, 256
+VISIBLE_TINT = 0.5 / 255
 
 
 @dataclass(frozen=True)
 class GreyCard:
     """Takes the whole preview to be grey, and gives the light whose removal makes it so."""
 
-    preview_size = 128
+    preview_size = REGION_SIZE
 
     def __call__(self, preview: Preview) -> Illuminant:
-        if not preview.mask.any():
-            raise UncastError("the grey region is all clipped, black or transparent; choose a darker or lighter one")
-        grey = preview.pixels[preview.mask].mean(axis=0, dtype=float)
-        if preview.encoding == "srgb":
-            grey = rendering.light_from_working(rendering.through(rendering.SENSOR_LIKE, rendering.untone(grey)))
+        return _light_on(_mean_colour(preview), ColourSpace.of(preview.encoding, matrix=preview.to_srgb))
+
+
+def light_of_regions(image: Image, regions: tuple[Region, ...], local: bool) -> Illuminant:
+    """One light for grey regions or, if `local`, a map in which each has its own."""
+    windows = [_window(image, region) for region in regions]
+    greys = np.array([_mean_colour(Preview.of(_cropped(image, window), REGION_SIZE)) for window in windows])
+    if local and len(regions) > 1:
+        return _map_through(image, windows, greys).measured_in(image.space)
+    return mean([_light_on(grey, image.space) for grey in greys]).measured_in(image.space)
+
+
+def _window(image: Image, region: Region) -> tuple[slice, slice]:
+    """The region's rows and columns in the photo as it is shown."""
+    x, y, width, height = region
+    rows, columns = upright(image.pixels, image.metadata.orientation).shape[:2]
+    if min(x, y) < 0 or min(width, height) < 1 or x + width > columns or y + height > rows:
+        raise UncastError(f"the region {x},{y},{width},{height} is not inside {columns}x{rows} pixels")
+    return slice(y, y + height), slice(x, x + width)
+
+
+def _cropped(image: Image, window: tuple[slice, slice]) -> Image:
+    orientation = image.metadata.orientation
+    alpha = None if image.alpha is None else upright(image.alpha, orientation)[window]
+    return replace(image, pixels=upright(image.pixels, orientation)[window], alpha=alpha)
+
+
+def _mean_colour(preview: Preview) -> np.ndarray:
+    if not preview.mask.any():
+        raise UncastError("the grey region is all clipped, black or transparent; choose a darker or lighter one")
+    return preview.pixels[preview.mask].mean(axis=0, dtype=float)
+
+
+def _is_linear_in_light(space: ColourSpace) -> bool:
+    """Whether a grey's colour is its light's at any brightness. In a finished photo, a tone curve has come between."""
+    return space.encoding != "srgb" or space.is_hdr
+
+
+def _light_on(grey: np.ndarray, space: ColourSpace) -> Illuminant:
+    if _is_linear_in_light(space):
         return Illuminant(grey, confidence=1.0)
+    stored = space.curve.encode(grey[None]).astype(np.float32)
+
+    def corrected(lights: np.ndarray) -> np.ndarray:
+        return Correction.of(space, Illuminant(lights[0]), Edit())(stored)
+
+    lights = neutralising_lights(corrected, grey[None])
+    is_tinted = abs(tints(corrected(lights))).max() > VISIBLE_TINT
+    assert space.to_srgb is not None
+    return Illuminant(lights[0], confidence=1.0, greys=grey[None] @ space.to_srgb.T if is_tinted else None)
+
+
+def _map_through(image: Image, windows: list[tuple[slice, slice]], greys: np.ndarray) -> Illuminant:
+    orientation, space = image.metadata.orientation, image.space
+    shown = upright(Preview.of(image, MAP_SIZE).pixels, orientation)
+    size = upright(image.pixels, orientation).shape
+    seeds = [
+        (_covering(rows, size[0], len(shown)), _covering(columns, size[1], shown.shape[1])) for rows, columns in windows
+    ]
+    shares = as_stored(spreading.shares(shown, seeds), orientation)
+    stored = space.curve.encode(greys).astype(np.float32)
+
+    def spread(lights: np.ndarray) -> Illuminant:
+        return Illuminant(shares @ unit(lights).astype(np.float32), confidence=1.0)
+
+    def corrected(lights: np.ndarray) -> np.ndarray:
+        correction = Correction.of(space, spread(lights), Edit())
+        gains = correction.transform.gains
+        if gains is None or correction.is_global:
+            return correction(stored)
+        return correction.at(stored, np.array([upright(gains, orientation)[seed].mean(axis=(0, 1)) for seed in seeds]))
+
+    return spread(neutralising_lights(corrected, greys) if space.encoding == "srgb" else greys)
+
+
+def _covering(part: slice, length: int, cells: int) -> slice:
+    """The cells of a map that are interpolated anywhere in a part of a side."""
+    first, last = ((pixel + 0.5) * cells / length - 0.5 for pixel in (part.start, part.stop - 1))
+    return slice(max(0, int(np.floor(first))), int(np.ceil(last)) + 1)
