@@ -74,7 +74,9 @@ def test_every_path_is_within_a_code_of_the_function(both_ways, dtype, space, li
 def test_gains_on_linear_data_are_exact(both_ways, encoding, light):
     image = uncast.Image(whole_gamut(np.uint16), encoding)
     correction = Correction.of(image.space, uncast.Illuminant(light), uncast.Edit())
-    assert difference(both_ways(lambda: correction.apply(image)).pixels, correction(fractions(image)) * 65535).max() < 0.6
+    assert (
+        difference(both_ways(lambda: correction.apply(image)).pixels, correction(fractions(image)) * 65535).max() < 0.6
+    )
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16])

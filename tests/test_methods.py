@@ -106,7 +106,12 @@ def test_auto_ignores_orientation_and_size(warm):
     assert 0 < light.confidence < 1
     for turn in range(2, 9):
         assert uncast.angular_error(uncast.estimate(upright(warm[:400], turn)), light) < 0.05
-    assert uncast.angular_error(uncast.estimate(PIL.Image.fromarray(warm[:400]).resize((3584, 2800), PIL.Image.Resampling.BILINEAR)), light) < 1
+    assert (
+        uncast.angular_error(
+            uncast.estimate(PIL.Image.fromarray(warm[:400]).resize((3584, 2800), PIL.Image.Resampling.BILINEAR)), light
+        )
+        < 1
+    )
 
 
 def test_the_light_does_not_jump_where_the_brighter_side_changes(monkeypatch):

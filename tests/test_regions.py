@@ -39,7 +39,9 @@ def odd_formula(colours, light):
 
 @pytest.mark.parametrize("formula", [finished.balanced, odd_formula], ids=["shipped", "another"])
 @pytest.mark.parametrize("primaries", [spaces.BT709, spaces.DISPLAY_P3], ids=["srgb", "p3"])
-@pytest.mark.parametrize("grey", [(64, 52, 38), (160, 130, 95), (240, 195, 142), (90, 120, 170), (246, 240, 222), (190, 130, 30)])
+@pytest.mark.parametrize(
+    "grey", [(64, 52, 38), (160, 130, 95), (240, 195, 142), (90, 120, 170), (246, 240, 222), (190, 130, 30)]
+)
 def test_a_clicked_grey_comes_out_neutral_whatever_the_formula(monkeypatch, formula, primaries, grey):
     monkeypatch.setattr(finished, "balanced", formula)
     pixels = np.full((40, 40, 3), 60, np.uint8)

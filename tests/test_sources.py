@@ -91,7 +91,11 @@ def test_bytes_that_need_no_change_are_not_encoded_again(photo):
         (np.zeros((8, 8, 3), bool), {}, "integers or floats"),
         (np.zeros((8, 8, 3), complex), {"encoding": "srgb"}, "integers or floats"),
         (np.ones((2, 8, 8, 3), np.uint8), {"mask": np.ones((3, 8, 8))}, "3 masks for 2"),
-        (np.arange(2, dtype=np.uint8)[::-1, None, None, None] * np.ones((8, 8, 3), np.uint8), {"region": (0, 0, 2, 2)}, "image 1"),
+        (
+            np.arange(2, dtype=np.uint8)[::-1, None, None, None] * np.ones((8, 8, 3), np.uint8),
+            {"region": (0, 0, 2, 2)},
+            "image 1",
+        ),
         (torch.zeros(8, 8, 3), {}, r"\(3, height, width\)"),
         (torch.zeros(8, 8), {}, r"\(3, height, width\)"),
         (torch.zeros(3, 8, 8, dtype=torch.int64), {}, "state their encoding"),
