@@ -13,8 +13,9 @@ import PIL.Image
 import PIL.ImageOps
 import PIL.ImageSequence
 import PIL.JpegImagePlugin
+import pillow_heif
 import pytest
-from conftest import difference, require, scene
+from conftest import WARM, difference, require, scene
 from still_files import corrected, encoded, left_out, rewritten
 
 import uncast
@@ -69,6 +70,13 @@ def test_any_size_goes_round_twice(kind, shape, white):
     back = uncast.read(encoded(uncast.read(encoded(image, kind)), kind))
     assert (back.white, back.is_grey, back.alpha is None) == (white, image.is_grey, alpha is None)
     assert back.pixels.shape == image.pixels.shape and difference(back.pixels, image.pixels).max() < 0.02 * white
+
+
+def test_lossless_files_stay_lossless(warm):
+    pixels, heic = warm[:64, :64].copy(), io.BytesIO()
+    pillow_heif.encode("RGB", (64, 64), pixels.tobytes(), heic, quality=-1, chroma=444, matrix_coefficients=0)
+    for data in (imagecodecs.avif_encode(pixels, speed=10), heic.getvalue()):
+        assert np.array_equal(uncast.read(rewritten(data)[0]).pixels, uncast.correct(pixels, WARM))
 
 
 def test_a_crop_names_the_gain_map_that_it_loses(files, tmp_path):

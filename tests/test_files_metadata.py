@@ -51,7 +51,8 @@ def test_real_orientations_agree_with_pillow(name, files):
 def test_conversions_carry_exif(suffix, files, tmp_path, exiftool):
     corrected(source := files / "camera-jpeg/DSCN0010.jpg", target := tmp_path / f"out{suffix}")
     old, new = exiftool(source), exiftool(target)
-    carried = [tag for tag in old if tag.startswith(("GPS", "Nikon:", "ExifIFD", "XMP", "IFD0:Model"))]
+    carried = [tag for tag in old if tag.startswith(("GPS", "Nikon:", "ExifIFD", "XMP", "IFD0"))]
+    carried = [tag for tag in carried if "YCbCr" not in tag]
     assert len(carried) > 50 and [new.get(tag) for tag in carried] == [old[tag] for tag in carried]
 
 

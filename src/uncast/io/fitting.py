@@ -73,6 +73,9 @@ def _colours_fitted(image: Image, entry: Format, left_out: list[str]) -> Image:
     if Holds.PROFILE not in entry.holds and not profiles.is_srgb(image):
         left_out.append("the colour profile (the picture is converted to sRGB)")
         return in_srgb(image, bits)
+    if profiles.is_for_grey(image.metadata.icc) and Holds.GREY not in entry.holds:
+        left_out.append("the profile for grey")
+        return replace(image, metadata=replace(image.metadata, icc=b""))
     return image
 
 

@@ -22,6 +22,8 @@ class Holds(Flag):
     PAGES = auto()
     ORIENTATION = auto()
     PROFILE = auto()
+    GREY = auto()
+    """One channel, and so a profile for grey."""
     EXIF = auto()
     XMP = auto()
     IPTC = auto()
@@ -31,7 +33,7 @@ class Holds(Flag):
     """HDR's light levels and mastering display."""
 
 
-_PHOTO = Holds.ORIENTATION | Holds.PROFILE | Holds.EXIF | Holds.XMP
+_PHOTO = Holds.ORIENTATION | Holds.PROFILE | Holds.GREY | Holds.EXIF | Holds.XMP
 _HDR = Holds.HDR | Holds.MASTERING
 
 
@@ -57,9 +59,9 @@ FORMATS = {
     "jpeg": Format("JPEG", (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"), 8, "jpeg", _PHOTO | Holds.IPTC, 65500),
     "png": Format("PNG", (".png", ".apng"), 16, "png", _PHOTO | _HDR | Holds.IPTC | Holds.ALPHA | Holds.ANIMATION),
     "tiff": Format("TIFF", (".tif", ".tiff"), 32, "tiff", _PHOTO | Holds.IPTC | Holds.ALPHA | Holds.PAGES),
-    "webp": Format("WebP", (".webp",), 8, "webp", _PHOTO | Holds.ALPHA | Holds.ANIMATION, 16383),
-    "avif": Format("AVIF", (".avif",), 12, "avif", _PHOTO | _HDR | Holds.ALPHA | Holds.ANIMATION, 32768),
-    "heic": Format("HEIC", (".heic", ".heif", ".hif"), 12, "heic", _PHOTO | _HDR | Holds.ALPHA, 32768),
+    "webp": Format("WebP", (".webp",), 8, "webp", _PHOTO & ~Holds.GREY | Holds.ALPHA | Holds.ANIMATION, 16383),
+    "avif": Format("AVIF", (".avif",), 10, "avif", _PHOTO | _HDR | Holds.ALPHA | Holds.ANIMATION, 32768),
+    "heic": Format("HEIC", (".heic", ".heif", ".hif"), 10, "heic", _PHOTO | _HDR | Holds.ALPHA, 32768),
     "jxl": Format("JPEG XL", (".jxl",), 32, "jxl", _PHOTO & ~Holds.ORIENTATION | Holds.HDR | Holds.ALPHA),
     "bmp": Format("BMP", (".bmp",), 8, "bmp", Holds.PROFILE | Holds.ALPHA),
     "gif": Format("GIF", (".gif",), 8, "gif", Holds.XMP | Holds.ALPHA | Holds.ANIMATION, 65535),

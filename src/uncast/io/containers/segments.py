@@ -2,6 +2,7 @@
 
 import re
 import struct
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,6 +15,10 @@ LONGEST = 65533
 """The most bytes in a segment's body."""
 JFIF_END = 20
 """Where the start marker and the JFIF segment that libjpeg always writes end."""
+MOST_PIXELS_A_BYTE = 512
+"""With Huffman coding, each block of 64 pixels takes a bit at least."""
+_MOST_FALSE_STARTS = 64
+"""Chance gives one in 16 MB of video. Each may cost a walk to the end, so their number is limited."""
 _FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _WITH_BODY = {*range(0xC0, 0xD0), *range(SCAN, APP15 + 1), COMMENT}
 _MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd7\xff]")
@@ -89,6 +94,22 @@ def walk(data: bytes, start: int = 0, stop: int | None = None) -> Stream:
     if not segments:
         raise UncastError("the JPEG data is cut off")
     return Stream(segments, end_of_scan(data, segments[-1], stop), False)
+
+
+def embedded(block: bytes) -> Iterator[tuple[int, int, Frame]]:
+    """The start, the end and the frame of each whole JPEG in other data."""
+    at, false_starts = 0, 0
+    while (start := block.find(START, at)) >= 0 and false_starts < _MOST_FALSE_STARTS:
+        try:
+            stream = walk(block, start)
+            found = frame(stream.segments) if stream.is_closed else None
+        except UncastError:
+            found = None
+        if found:
+            at = stream.end
+            yield start, at, found
+        else:
+            at, false_starts = start + 1, false_starts + 1
 
 
 def end_of_scan(data: bytes, scan: Segment, stop: int) -> int:

@@ -22,6 +22,8 @@ from uncast.io.metadata.outgoing import outgoing
 
 QUALITY = 85
 _SPEED = 8
+_LOSSLESS = 100
+"""At this quality the encoder stores RGB, whatever matrix and subsampling it is given."""
 _HIGH_DEPTH, _TWELVE_BITS, _GREY, _HALF_ACROSS, _HALF_DOWN = 0x40, 0x20, 0x10, 0x08, 0x04
 """Flags in the third byte of the `av1C` box."""
 
@@ -42,7 +44,7 @@ def write(image: Image, file: IO[bytes], quality: int | None) -> list[str]:
     if image.metadata.timing or isinstance(image.metadata.native, Animation):
         file.write(_animation(image, quality or QUALITY))
         return []
-    return heif.write(image, file, quality or QUALITY, _encode)
+    return heif.write(image, file, quality, _encode)
 
 
 def _coding(container: Container) -> Coding:
@@ -57,7 +59,8 @@ def _decode(data: bytes, container: Container) -> tuple[np.ndarray, Coding]:
     coding = _coding(container)
     if not coding.code_points:  # Then the coded picture itself says them.
         stream = imagecodecs.avif_info(data)
-        coding = replace(coding, code_points=tuple(int(stream[name]) for name in ("primaries", "transfer", "matrix")))  # type: ignore[arg-type]
+        points = int(stream["primaries"]), int(stream["transfer"]), int(stream["matrix"])
+        coding = replace(coding, code_points=points)
     return imagecodecs.avif_decode(data, numthreads=cores())[geometry.crop(container.main)], coding
 
 
@@ -65,7 +68,7 @@ def _encode(samples: np.ndarray, coding: Coding) -> bytes:
     primaries, transfer, matrix = coding.written_points
     colour = {"primaries": primaries, "transfer": transfer, "matrix": matrix}
     layout = {"bitspersample": coding.bits, "pixelformat": f"yuv{coding.chroma}"}
-    level = min(coding.quality, 99)  # At 100 the encoder changes the matrix and the subsampling.
+    level = _LOSSLESS if coding.is_lossless else min(coding.quality or QUALITY, _LOSSLESS - 1)
     return bytes(imagecodecs.avif_encode(samples, level, speed=_SPEED, numthreads=cores(), **colour, **layout))
 
 

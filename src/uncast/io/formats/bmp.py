@@ -93,7 +93,7 @@ def _with_new_pixels(image: Image) -> list[bytes]:
     samples = image.pixels[..., ::-1] if image.alpha is None else np.dstack([image.pixels[..., ::-1], image.alpha])
     rows = samples[::-1].reshape(height, -1)
     pixels = np.pad(rows, ((0, 0), (0, -rows.shape[1] % 4))).tobytes()
-    is_masked, icc = image.alpha is not None, b"" if image.is_grey else metadata.icc
+    is_masked, icc = image.alpha is not None, metadata.icc
     size = _INFO.size + (_VERSION_5.size if is_masked or icc else 0)
     per_metre = [min(round(value / _INCH), 2**31 - 1) for value in metadata.dpi or (0, 0)]
     bits, compression = (32, _MASKED) if is_masked else (24, _PLAIN)

@@ -14,7 +14,8 @@ from uncast.io.formats.heif import details, geometry
 from uncast.io.formats.heif import file as heif
 from uncast.io.formats.heif.grafting import Coding
 
-QUALITY = 65
+QUALITY = 66
+_LOSSLESS = -1
 _CHROMAS = ("400", "420", "422", "444")
 _CHROMA_AT = 16
 """In the `hvcC` box."""
@@ -32,7 +33,7 @@ def read(file: IO[bytes]) -> Image:
 
 
 def write(image: Image, file: IO[bytes], quality: int | None) -> list[str]:
-    return heif.write(image, file, quality or QUALITY, _encode)
+    return heif.write(image, file, quality, _encode)
 
 
 def _decode(data: bytes, container: Container) -> tuple[np.ndarray, Coding]:
@@ -58,7 +59,7 @@ def _encode(samples: np.ndarray, coding: Coding) -> bytes:
         samples.shape[1::-1],
         samples.tobytes(),
         buffer,
-        quality=coding.quality,
+        quality=_LOSSLESS if coding.is_lossless else coding.quality or QUALITY,
         chroma=420 if coding.chroma == "400" else int(coding.chroma),
         color_primaries=primaries,
         transfer_characteristics=transfer,

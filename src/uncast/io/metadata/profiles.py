@@ -66,6 +66,10 @@ def is_hdr(fields: dict[str, Any]) -> bool:
     return fields.get("curve") in HDR_TRANSFERS
 
 
+def is_for_grey(profile: bytes) -> bool:
+    return profile[16:20] == b"GRAY"
+
+
 def is_srgb(image: Image) -> bool:
     return image.matrix is None and image.space.curve == SRGB
 
@@ -81,7 +85,7 @@ def _hdr_code_points(profile: bytes) -> tuple[int, int] | None:
 @lru_cache(16)
 def from_icc(profile: bytes) -> dict[str, Any]:
     """Measure a profile's curve and primaries with Little CMS, so that table profiles work like matrix ones."""
-    if profile[16:20] == b"GRAY":
+    if is_for_grey(profile):
         return {}
     if points := _hdr_code_points(profile):
         return from_code_points(*points)

@@ -4,6 +4,7 @@ Each new JPEG has the length in bytes of the old one, so that no offset in the f
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 import imagecodecs
@@ -13,7 +14,6 @@ from uncast.colour.curves import SRGB
 from uncast.colour.tone_mapping import as_srgb
 from uncast.core import resampling
 from uncast.core.image import Image, upright
-from uncast.errors import UncastError
 from uncast.io.containers import segments
 from uncast.io.conversion import integer_samples
 
@@ -78,20 +78,13 @@ def _each_jpeg(block: bytes, image: Image, change: Callable[[bytes, segments.Fra
     """With each whole JPEG in colour changed."""
     if image.is_grey:
         return block
-    most_pixels = max(1 << 23, image.pixels.size)
-    parts, done, at = [], 0, 0
-    while (start := block.find(segments.START, at)) >= 0:
-        at = start + 1
-        try:
-            stream = segments.walk(block, start)
-            frame = segments.frame(stream.segments)
-            if stream.is_closed:
-                at = stream.end
-            if stream.is_closed and (frame.depth, frame.channels) == (8, 3) and 0 < frame.pixels <= most_pixels:
-                parts += [block[done:start], change(block[start:at], frame)]
-                done = at
-        except UncastError, imagecodecs.Jpeg8Error:
-            continue  # Three bytes that only looked like the start of one.
+    parts, done = [], 0
+    for start, end, frame in segments.embedded(block):
+        most_pixels = min(max(1 << 23, image.pixels.size), segments.MOST_PIXELS_A_BYTE * (end - start))
+        if (frame.depth, frame.channels) == (8, 3) and 0 < frame.pixels <= most_pixels:
+            with suppress(imagecodecs.Jpeg8Error):
+                parts += [block[done:start], change(block[start:end], frame)]
+                done = end
     return b"".join([*parts, block[done:]])
 
 

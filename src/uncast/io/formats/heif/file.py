@@ -67,7 +67,7 @@ def _checksum(alpha: np.ndarray | None) -> int | None:
     return None if alpha is None else zlib.crc32(np.ascontiguousarray(alpha))
 
 
-def write(image: Image, file: IO[bytes], quality: int, encode: Encoder) -> list[str]:
+def write(image: Image, file: IO[bytes], quality: int | None, encode: Encoder) -> list[str]:
     native, left_out = image.metadata.native, list[str]()
     if isinstance(native, Native) and _fits(native, image):
         container = copy.deepcopy(native.container)
@@ -76,7 +76,7 @@ def write(image: Image, file: IO[bytes], quality: int, encode: Encoder) -> list[
         container.brands = _without_sequence(container.brands)
         stored, attachments = native.stored, native.attachments
     else:
-        bits = 8 if depth(image) <= 8 else 12 if depth(image) in (11, 12) else 10
+        bits = native.coding.bits if isinstance(native, Native) else 8 if depth(image) <= 8 else 10
         image = at_depth(detached(image, left_out), bits)
         container = _new_container(image, bits, quality, encode)
         stored, attachments = NOTHING, Attachments()
@@ -98,7 +98,7 @@ def _without_sequence(brands: bytes) -> bytes:
     return b"".join([major, version, *(brand for brand in listed if brand not in _SEQUENCE_BRANDS)])
 
 
-def _new_container(image: Image, bits: int, quality: int, encode: Encoder) -> Container:
+def _new_container(image: Image, bits: int, quality: int | None, encode: Encoder) -> Container:
     primaries, transfer = profiles.code_points(image)
     matrix = grafting.BT2020_MATRIX if primaries == profiles.BT2020 else grafting.BT601_MATRIX
     coding = Coding(bits, "400" if image.is_grey else "420", (primaries, transfer, matrix), quality)

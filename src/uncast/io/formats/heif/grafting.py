@@ -15,7 +15,7 @@ from uncast.io.formats.heif import details, geometry
 from uncast.io.metadata import profiles, thumbnails
 
 CODED = (b"hvc1", b"av01")
-BT709_MATRIX, BT601_MATRIX, BT2020_MATRIX = 1, 6, 9
+RGB_MATRIX, BT709_MATRIX, BT601_MATRIX, BT2020_MATRIX = 0, 1, 6, 9
 _FULL_RANGE = 0x80
 _CODING_PROPERTIES = (b"hvcC", b"av1C", b"pixi")
 _LAYER_PROPERTIES = (b"a1op", b"lsel", b"a1lx")
@@ -28,13 +28,21 @@ class Coding:
     """One of 420, 422 and 444, or 400 for grey."""
     code_points: tuple[int, int, int] | None
     """The primaries, the transfer curve and the matrix (ITU-T H.273), where the file gives them."""
-    quality: int = 0
+    quality: int | None = None
+    """None for the codec's usual one."""
+
+    @property
+    def is_lossless(self) -> bool:
+        """Encoders store RGB itself only for that purpose. A stated quality overrides it."""
+        is_rgb = self.chroma == "444" and self.code_points is not None and self.code_points[2] == RGB_MATRIX
+        return is_rgb and self.quality is None
 
     @property
     def written_points(self) -> tuple[int, int, int]:
         """With a matrix that both encoders have."""
         primaries, transfer, matrix = self.code_points or (profiles.UNSPECIFIED,) * 3
-        return primaries, transfer, matrix if matrix in (BT709_MATRIX, BT2020_MATRIX) else BT601_MATRIX
+        is_kept = self.is_lossless or matrix in (BT709_MATRIX, BT2020_MATRIX)
+        return primaries, transfer, matrix if is_kept else BT601_MATRIX
 
     @property
     def nclx(self) -> bytes:

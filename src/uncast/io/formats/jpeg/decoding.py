@@ -50,8 +50,8 @@ def _check_header(frame: Frame, size: int) -> None:
         raise UncastError("CMYK is not supported; convert it to RGB first")
     if frame.depth != 8:
         raise UncastError(f"{frame.depth}-bit JPEG is not supported")
-    if not frame.arithmetic:  # Each block of 64 pixels takes a bit at least.
-        check_claim(frame.width, frame.height, frame.pixels / 64 / 8, size)
+    if not frame.arithmetic:
+        check_claim(frame.width, frame.height, frame.pixels / segments.MOST_PIXELS_A_BYTE, size)
 
 
 def _check_scans(scans: list[Segment], frame: Frame, is_closed: bool) -> None:

@@ -21,7 +21,8 @@ LAYOUT = {TIFF.TAGS[name] for name in _LAYOUT_NAMES.split()}
 """Tags that say how the pixels are stored."""
 _LOST = {tags.PHOTOSHOP_LAYERS: "Photoshop's layers", tags.SUB_IFDS: "reduced copies", tags.C2PA: signatures.LOST}
 _BLOCKS = {tags.XMP, tags.IPTC, tags.ICC_PROFILE, tags.PHOTOSHOP_RESOURCES}
-_UNDERSTOOD = LAYOUT | _BLOCKS | exif.DESCRIPTIVE | _LOST.keys() | {tags.NEW_SUBFILE_TYPE}
+_NOT_FROM_EXIF = {*LAYOUT, *_BLOCKS, *_LOST, tags.NEW_SUBFILE_TYPE, tags.DNG_VERSION}
+_UNDERSTOOD = _NOT_FROM_EXIF | exif.DESCRIPTIVE
 
 
 def read(directory: Directory, has_data: bool) -> Metadata:
@@ -49,7 +50,7 @@ def rewritten(old: Directory, stored: Metadata, image: Image) -> Directory:
     kept = {code: tag for code, tag in old.tags.items() if code not in LAYOUT and code not in _LOST}
     directory = Directory(old.order, kept, old.children)
     if new.exif != stored.exif:
-        directory = _with_exif(directory, exif.descriptive(directories.parse(new.exif)))
+        directory = _with_exif(directory, directories.parse(new.exif))
     if new.dpi and new.dpi != exif.dpi(directory) and (new.dpi != stored.dpi or not exif.dpi(directory)):
         exif.set_dpi(directory, new.dpi)
     resources = directory.value(tags.PHOTOSHOP_RESOURCES)
@@ -66,7 +67,8 @@ def _with_exif(directory: Directory, new: Directory) -> Directory:
     """In the EXIF's byte order, on which a maker note may depend."""
     order = new.order if new.tags or new.children else directory.order
     others = {code: tag for code, tag in directory.in_order(order).tags.items() if code not in exif.DESCRIPTIVE}
-    return Directory(order, others | new.tags, new.children)
+    described = {code: tag for code, tag in new.tags.items() if code not in _NOT_FROM_EXIF}
+    return Directory(order, others | described, new.children)
 
 
 def _set(directory: Directory, code: int, kind: int, value: bytes) -> None:
