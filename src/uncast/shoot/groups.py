@@ -61,9 +61,11 @@ class Groups:
     def difference(self, link: Link) -> float:
         """In light and in colours. Whole groups are compared, so that a chain of small steps cannot join any two."""
         one, other = self.of[link.first], self.of[link.second]
-        # A group without evidence, as of black-and-white photos, agrees with any light.
-        light = math.degrees(math.acos(_cosine(one.votes, other.votes)))
-        return light / _LIGHT_SCALE + (1 - _cosine(one.palette, other.palette)) / _PALETTE_SCALE
+        return self.degrees_apart(link) / _LIGHT_SCALE + (1 - _cosine(one.palette, other.palette)) / _PALETTE_SCALE
+
+    def degrees_apart(self, link: Link) -> float:
+        """Of the groups' lights. One without evidence, as of black-and-white photos, agrees with any."""
+        return math.degrees(math.acos(_cosine(self.of[link.first].votes, self.of[link.second].votes)))
 
 
 def _cosine(first: np.ndarray, second: np.ndarray) -> float:

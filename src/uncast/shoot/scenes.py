@@ -21,6 +21,8 @@ _MOST_RAW_DRIFT = 3.0
 _MOMENT = 120.0
 """Seconds within which a larger change is the photographer's doing, if the exposure has held."""
 _MOST_STOPS = 1.5
+_MOST_FROM_CHART = 15.0
+"""Degrees. A chart is there because estimates err, but one further than this from a scene's is under another lamp."""
 
 _ALLOWANCE_BY_PAUSE = {60.0: 2.5, 300.0: 1.5, 1800.0: 0.5}
 """The `Groups.difference` that photos so many seconds apart may have."""
@@ -88,8 +90,8 @@ def _join_lone_charts(looks: Sequence[Look], order: Sequence[int], groups: Group
         capture, pauses = looks[index].capture, {}
         for other in [*order[position + 1 : position + 2], *order[max(0, position - 1) : position]]:
             pause = capture.seconds_from(looks[other].capture) or 0
-            is_free = groups.of[other] not in charted
-            if is_free and pause < links.LONGEST_PAUSE and capture.same_camera(looks[other].capture):
+            fits = groups.of[other] not in charted and groups.degrees_apart(Link(index, other, True)) < _MOST_FROM_CHART
+            if fits and pause < links.LONGEST_PAUSE and capture.same_camera(looks[other].capture):
                 pauses[other] = pause
         if pauses:
             lone.remove(groups.of[index])

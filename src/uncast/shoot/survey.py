@@ -61,7 +61,7 @@ def look_at(image: Image, edit: Edit, compared: bool = True) -> Look:
     """For a photo among others. With `edit.chart`, one that shows no chart has its own estimate."""
     light = api.find_light(image, replace(edit, chart=False))
     look = looks.look(image, light, compared)
-    if edit.chart:
+    if edit.chart and not image.is_grey:
         with suppress(NoChart):
             return replace(look, measured=api.find_light(image, edit))
     return look
