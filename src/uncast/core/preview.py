@@ -78,7 +78,7 @@ def _sampled(array: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.nda
 def _within_range(linear: np.ndarray, space: ColourSpace) -> np.ndarray:
     if space.is_hdr and space.curve == LINEAR:
         return linear * np.float32(0.95 / space.peak)  # The peak is not a clipped value, so it stays below one.
-    return tone_mapped(linear, space)
+    return tone_mapped(linear, space, to_own_peak=True)
 
 
 def _cleared(pixels: np.ndarray, keep: np.ndarray) -> np.ndarray:

@@ -31,7 +31,7 @@ class GreyCard:
 def light_of_regions(image: Image, regions: tuple[Region, ...], local: bool) -> Illuminant:
     """One light for grey regions or, if `local`, a map in which each has its own."""
     windows = [_window(image, region) for region in regions]
-    greys = np.array([_mean_colour(Preview.of(_cropped(image, window), REGION_SIZE)) for window in windows])
+    greys = np.array([_grey_in(image, window) for window in windows])
     if local and len(regions) > 1:
         return _map_through(image, windows, greys).measured_in(image.space)
     return mean([_light_on(grey, image.space) for grey in greys]).measured_in(image.space)
@@ -46,10 +46,16 @@ def _window(image: Image, region: Region) -> tuple[slice, slice]:
     return slice(y, y + height), slice(x, x + width)
 
 
-def _cropped(image: Image, window: tuple[slice, slice]) -> Image:
+def _grey_in(image: Image, window: tuple[slice, slice]) -> np.ndarray:
+    """The mean colour in linear light."""
     orientation = image.metadata.orientation
+    pixels = upright(image.pixels, orientation)[window]
     alpha = None if image.alpha is None else upright(image.alpha, orientation)[window]
-    return replace(image, pixels=upright(image.pixels, orientation)[window], alpha=alpha)
+    if not image.space.is_hdr:
+        return _mean_colour(Preview.of(replace(image, pixels=pixels, alpha=alpha), REGION_SIZE))
+    scale = 2 * image.space.peak  # Within range, so that the preview neither tone-maps it nor takes it to be clipped.
+    dimmed = Image(image.levels.decode(pixels) / np.float32(scale), "linear", alpha=alpha)
+    return _mean_colour(Preview.of(dimmed, REGION_SIZE)) * scale
 
 
 def _mean_colour(preview: Preview) -> np.ndarray:

@@ -8,7 +8,7 @@ EDGE = 0.06
 """The change in the logarithm of a colour, from one pixel to the next, below which it is texture or shading."""
 EDGE_COST = 1.5
 """Crossing a change of 1 in that logarithm counts as walking so many times the picture's longer side."""
-SHARPNESS = 3
+SHARPNESS = 4
 """A place's share falls with this power of its distance (Shepard 1968)."""
 _SWEEPS = 4
 """How many corners a shortest path may turn, in pairs."""
