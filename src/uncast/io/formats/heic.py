@@ -14,7 +14,7 @@ from uncast.io.formats.heif import details, geometry
 from uncast.io.formats.heif import file as heif
 from uncast.io.formats.heif.grafting import Coding
 
-QUALITY = 66
+QUALITY = 68
 _LOSSLESS = -1
 _CHROMAS = ("400", "420", "422", "444")
 _CHROMA_AT = 16
