@@ -8,7 +8,7 @@ from uncast import io
 from uncast.core.edit import Edit
 from uncast.correction.correction import Correction
 from uncast.errors import UsageError, naming
-from uncast.io import lights
+from uncast.io import cube, lights
 from uncast.io.registry import format_for
 from uncast.shoot.names import output_names
 from uncast.shoot.options import Saving
@@ -57,8 +57,6 @@ class Exports:
             self._is_light_saved = True
         if source not in self._cubes:
             return [None] * len(seen)
-        from uncast.io import cube
-
         targets = _numbered(self._cubes[source], len(seen))
         for target in targets:
             check_replaceable(target, cube.is_ours, "a cube that uncast wrote")
