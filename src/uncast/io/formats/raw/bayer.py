@@ -19,7 +19,7 @@ _PLACES: tuple[Place, ...] = ((0, 0), (0, 1), (1, 0), (1, 1))
 _ACROSS, _DOWN = (0, 1), (1, 0)
 _RED, _GREEN, _BLUE = range(3)
 _MARGIN = 4
-_BAND = 32
+_BAND = 24
 """Rows of cells at a time. With fewer the margins cost too much, and with more the planes leave the cache."""
 
 
@@ -60,6 +60,8 @@ def interpolate(
             plane += np.float32(0.5)
             part[...] = plane.clip(0, FULL, out=plane)[: part.shape[0], : part.shape[1]]
 
+    # Once glibc has freed a block this large, it keeps the bands' memory instead of returning it after each one.
+    np.empty(30 << 20, np.uint8)
     for_bands(work, (height + 1) // 2, 2 * width, _BAND * 2 * width)
 
 
