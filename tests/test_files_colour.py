@@ -108,7 +108,15 @@ def test_floats_above_one_keep_their_exposure(suffix, tmp_path):
     assert after.space.is_hdr == (suffix in (".tif", ".jxl")) != ("tone-mapped" in " ".join(names))
 
 
-def test_a_gif_is_converted_to_srgb(warm):
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_linear_grey_keeps_its_brightness(suffix, files):
+    image = uncast.read(files / "pngsuite/basn0g16.png")
+    back = uncast.read(encoded(image, suffix))
+    assert image.space.curve == curves.LINEAR
+    assert difference(back.levels.decode(back.pixels), image.levels.decode(image.pixels)).mean() < 0.01
+
+
+def test_a_gif_is_converted_to_srgb():
     image = uncast.Image(np.full((4, 4, 3), (180, 120, 60), np.uint8), matrix=spaces.to_srgb(spaces.DISPLAY_P3))
     wanted = image.levels.decode(image.pixels) @ image.matrix.T
     assert difference(uncast.read(encoded(image, "gif")).pixels, curves.SRGB.encode(wanted) * 255).max() < 1

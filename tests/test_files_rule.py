@@ -15,7 +15,6 @@ FOLDERS = "avif camera-jpeg charts heic jpeg-variants orientation png pngsuite s
 REFUSED = {
     r"cmyk": "CMYK",
     r"Lab": "Lab",
-    r"^x...n?\w+\.png": "",  # PngSuite's damaged files.
     r"half_scan": "part of the picture is missing",
     r"claims_huge": "633 bytes cannot hold",
     r"claims_many_samples": "400 samples a pixel",

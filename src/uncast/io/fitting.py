@@ -73,10 +73,18 @@ def _colours_fitted(image: Image, entry: Format, left_out: list[str]) -> Image:
     if Holds.PROFILE not in entry.holds and not profiles.is_srgb(image):
         left_out.append("the colour profile (the picture is converted to sRGB)")
         return in_srgb(image, bits)
+    if _is_grey_with_a_curve(image) and not depth(image) == bits == 32:
+        return in_srgb(image, min(depth(image), bits, 16))
     if profiles.is_for_grey(image.metadata.icc) and Holds.GREY not in entry.holds:
         left_out.append("the profile for grey")
         return replace(image, metadata=replace(image.metadata, icc=b""))
     return image
+
+
+def _is_grey_with_a_curve(image: Image) -> bool:
+    """From a file that gave it a curve, such as PNG's gamma, which we can state in a profile only for RGB."""
+    is_plain = profiles.is_srgb(image) or image.space.is_hdr or image.space.is_sensor
+    return image.is_grey and bool(image.metadata.format) and not is_plain
 
 
 def _details_fitted(image: Image, entry: Format, left_out: list[str]) -> Image:

@@ -14,11 +14,11 @@ from uncast.io.sniffing import HEAD, sniff
 type Readable = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
 
 
-def read(source: Readable, *, quick: bool = False, name: str = "") -> Image:
+def read(source: Readable, *, name: str = "") -> Image:
     """The image in a file, at its own depth and with its metadata.
 
     `source` is a path, a file's bytes, or a binary file object, which is read from where it stands and left open.
-    `quick` reads a RAW at half size. `name` stands for bytes or a file object in messages.
+    `name` stands for bytes or a file object in messages.
     """
     if isinstance(source, str | os.PathLike):
         path = Path(source)

@@ -38,4 +38,4 @@ def _padded(rgb: np.ndarray) -> PIL.Image.Image:
     words = np.empty(height * width, np.uint32)
     words[:-1] = np.ndarray(len(words) - 1, np.uint32, rgb, strides=3)  # Each runs into the next pixel's red.
     words[-1:].view(np.uint8)[:3] = rgb[-1, -1]
-    return PIL.Image.frombuffer("RGBX", (width, height), words.data, "raw", "RGBX", 0, 1)
+    return PIL.Image.frombuffer("RGBX", (width, height), words, "raw", "RGBX", 0, 1)
