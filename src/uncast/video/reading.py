@@ -1,6 +1,5 @@
 """A clip's packets and frames, checked to be whole."""
 
-import heapq
 import struct
 from collections.abc import Callable, Iterator
 from fractions import Fraction
@@ -41,9 +40,9 @@ class Clip:
         tags = {name.lower(): value for name, value in self.picture.metadata.items()}
         self.has_alpha_beside_frames = tags.get("alpha_mode") == "1" and self.codec in _ALPHA_DECODERS
         self.decoder = self._decoder()
+        self._period = max(1, round(1 / (self.rate * Fraction(str(self.picture.time_base)))))
         self._done = 0
         self._length = self.picture.frames or round((self.container.duration or 0) / av.time_base * self.rate)
-        self._stored_times: list[int] = []
         self._last_time: int | None = None
 
     def __enter__(self) -> Self:
@@ -72,8 +71,6 @@ class Clip:
 
     def decode(self, packet: Any) -> Iterator[Any]:
         """The frames that one of the picture's packets releases, each later than the one before."""
-        if self.kind == "avi" and packet.size:
-            heapq.heappush(self._stored_times, packet.dts)
         for frame in self.decoder.decode(packet):
             check_size(frame.width, frame.height)
             self._set_time(frame)
@@ -106,10 +103,12 @@ class Clip:
         return decoder
 
     def _set_time(self, frame: Any) -> None:
-        # AVI stores only the order of decoding. Frames are shown at the same times, in the order in which they emerge.
-        time = heapq.heappop(self._stored_times) if self._stored_times else frame.pts
-        frame.time_base = self.picture.time_base
-        frame.duration = frame.duration or max(1, round(1 / (self.rate * Fraction(str(frame.time_base)))))
+        frame.time_base, time = self.picture.time_base, frame.pts
+        frame.duration = frame.duration or self._period
+        if self.kind == "avi":  # It stores only when frames are decoded, and each emerges a fixed number of them later.
+            delay = self.picture.video_delay * self._period
+            time = None if frame.dts is None else max(0, frame.dts - delay)
+            frame.duration = self._period
         if self._last_time is not None:
             time = self._last_time + frame.duration if time is None else max(time, self._last_time + 1)
         frame.pts = self._last_time = time or 0
