@@ -115,6 +115,15 @@ def test_a_camcorder_keeps_its_sound_and_date(exiftool, tmp_path):
     assert other_packets(tmp_path / "b.MTS") == other_packets(source)
 
 
+@pytest.mark.parametrize("name", ["b.mp4", "b.mkv"])
+def test_a_transport_stream_starts_at_once_in_another_container(tmp_path, name):
+    source = made(tmp_path / "a.mts", H264, "-f mpegts -c:v libx264 -c:a aac", sound=True)
+    assert corrected(source, tmp_path / name) == []
+    with av.open(tmp_path / name) as file:
+        assert file.start_time < 30_000 and sum(frame.samples for frame in file.decode(audio=0)) >= 0.4 * 48_000
+    assert decoded(source)[0].time > 1 and decoded(tmp_path / name)[0].time < 0.03
+
+
 def test_matroska_keeps_subtitles_chapters_attachments_and_projection(shared, photo, tmp_path):
     (tmp_path / "a.srt").write_text("1\n00:00:00,000 --> 00:00:00,300\nHello\n")
     (tmp_path / "tags").write_text(";FFMETADATA1\ntitle=Été\n[CHAPTER]\nTIMEBASE=1/1000\nSTART=0\nEND=400\ntitle=One\n")

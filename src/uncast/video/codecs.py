@@ -8,7 +8,7 @@ from typing import Any, Self
 import av
 
 from uncast.video import hdr
-from uncast.video.reading import Clip
+from uncast.video.reading import Clip, first_packet
 
 QUALITY = 85
 ALPHA_BESIDE_FRAMES = ("matroska", "webm")
@@ -52,11 +52,9 @@ class Sample:
     @classmethod
     def of(cls, path: Path) -> Self:
         with Clip(path) as clip:
-            packet = bytes(next(clip.container.demux(clip.picture)))
-        with Clip(path) as clip:
             hdr.check_dolby_vision(clip.picture)
             clip.decoder.thread_count, clip.decoder.options = 1, {"export_side_data": "venc_params"}
-            frame = next(clip.frames())
+            frame, packet = next(clip.frames()), bytes(first_packet(path, clip.picture.index))
             return cls(frame, packet, clip.codec, clip.picture.profile or "", _is_lossless(clip, frame, packet))
 
 

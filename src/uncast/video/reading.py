@@ -36,6 +36,8 @@ class Clip:
         self.picture = _picture_stream(self.container)
         self.codec: str = self.picture.codec_context.codec.canonical_name
         self.rate = Fraction(str(self.picture.guessed_rate or self.picture.average_rate or 25))
+        self.start = max(0, self.container.start_time or 0) / av.time_base
+        """In seconds. A transport stream's clock starts anywhere."""
         self.orientation = _orientation(self.picture)
         tags = {name.lower(): value for name, value in self.picture.metadata.items()}
         self.has_alpha_beside_frames = tags.get("alpha_mode") == "1" and self.codec in _ALPHA_DECODERS
@@ -87,8 +89,7 @@ class Clip:
 
     def seconds(self, time: int) -> float:
         """A time of the picture, from the start of the clip."""
-        start = max(0, self.container.start_time or 0) / av.time_base
-        return max(0.0, round(float(time * self.picture.time_base) - start, 6))
+        return max(0.0, round(float(time * self.picture.time_base) - self.start, 6))
 
     def report(self) -> None:
         """Give the caller a chance to stop the work."""
@@ -112,6 +113,12 @@ class Clip:
         if self._last_time is not None:
             time = self._last_time + frame.duration if time is None else max(time, self._last_time + 1)
         frame.pts = self._last_time = time or 0
+
+
+def first_packet(path: Path, index: int) -> Any:
+    """Of the stream with this index."""
+    with Clip(path) as clip:
+        return next(clip.container.demux(clip.container.streams[index]))
 
 
 def is_cover(stream: Any) -> bool:

@@ -10,7 +10,7 @@ import av
 from uncast.errors import UncastError
 from uncast.video import movie
 from uncast.video.codecs import ALPHA_BESIDE_FRAMES
-from uncast.video.reading import Clip, is_cover
+from uncast.video.reading import Clip, first_packet, is_cover
 
 MUXERS = {
     **{".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm", ".avi": "avi"},
@@ -41,20 +41,21 @@ def can_copy(source: Path, suffix: str) -> bool:
     with Clip(source) as clip, av.open(io.BytesIO(), "w", muxer) as writer:
         if clip.has_alpha_beside_frames and muxer not in ALPHA_BESIDE_FRAMES:
             return False
-        return "avi" not in (clip.kind, muxer) and add_copy(clip.picture, writer) is not None
+        return "avi" not in (clip.kind, muxer) and add_copy(clip, clip.picture, writer) is not None
 
 
 def muxer_options(clip: Clip, muxer: str) -> dict[str, str]:
     if muxer == "mpegts":
         codecs = {_codec(stream) for stream in clip.container.streams if stream.type != "video"}
         return {"mpegts_copyts": "1", "mpegts_m2ts_mode": str(int(codecs <= _BLU_RAY))}
+    options = {"output_ts_offset": f"{-clip.start:f}"} if clip.kind == "mpegts" else {}
     if muxer in ("mp4", "mov"):  # Of its two kinds of tags, one has any names and the other has cover art.
         has_cover = any(map(is_cover, clip.container.streams))
-        return {"strict": "unofficial"} | ({} if has_cover else {"movflags": "use_metadata_tags"})
-    return {"fflags": "bitexact"}  # No random ids, so that a second run gives the same bytes.
+        return options | {"strict": "unofficial"} | ({} if has_cover else {"movflags": "use_metadata_tags"})
+    return options | {"fflags": "bitexact"}  # No random ids, so that a second run gives the same bytes.
 
 
-def add_copy(stream: Any, writer: Any) -> Any:
+def add_copy(clip: Clip, stream: Any, writer: Any) -> Any:
     """A stream for the packets of `stream`, or None if the container cannot hold them."""
     muxer = writer.format.name
     if stream.type == "data" or (is_cover(stream) and muxer != "mp4"):
@@ -63,18 +64,22 @@ def add_copy(stream: Any, writer: Any) -> Any:
         return None
     if muxer != "mpegts" or _codec(stream) in _TRANSPORTED:
         with suppress(ValueError):
-            return _copy_of(stream, writer)
+            return _copy_of(clip, stream, writer)
     if stream.type == "audio" and stream.codec_context:
         raise UncastError(f"its {_codec(stream)} audio cannot go into {muxer}; choose another suffix")
     return None
 
 
-def _copy_of(stream: Any, writer: Any) -> Any:
+def _copy_of(clip: Clip, stream: Any, writer: Any) -> Any:
     copy = writer.add_stream_from_template(stream, opaque=True)
     if _codec(stream) in ("mp3", "ac3") and writer.format.name == "avi":
         # AVI would time their frames as blocks of one size, which they are not. Only an option can set that size.
         copy.codec_context.options = {"block_align": "0"}
         copy.codec_context.open()
+    if _codec(stream) == "aac" and writer.format.name == "matroska" and not stream.codec_context.extradata:
+        # A transport stream describes its sound in every packet, and Matroska needs that in its header.
+        (packet,) = av.BitStreamFilterContext("aac_adtstoasc", stream).filter(first_packet(clip.path, stream.index))
+        copy.codec_context.extradata = bytes(packet.get_sidedata("new_extradata"))
     return copy
 
 
@@ -97,8 +102,7 @@ def _attach_covers(clip: Clip, writer: Any) -> set[int]:
     covers = [stream for stream in clip.container.streams if is_cover(stream) and writer.format.name == "matroska"]
     for stream in covers:
         suffix = _COVER_SUFFIXES.get(_codec(stream), _codec(stream))
-        with Clip(clip.path) as again:
-            picture = bytes(next(again.container.demux(again.container.streams[stream.index])))
+        picture = bytes(first_packet(clip.path, stream.index))
         writer.add_attachment(stream.metadata.get("filename", f"cover.{suffix}"), f"image/{suffix}", picture)
     return {stream.index for stream in covers}
 

@@ -90,7 +90,7 @@ def _remux(
             if picture and stream is clip.picture:
                 encoder = Encoder(clip, writer, picture.target)
                 outputs[stream.index] = encoder.stream
-            elif (copy := remux.add_copy(stream, writer)) is not None:
+            elif (copy := remux.add_copy(clip, stream, writer)) is not None:
                 outputs[stream.index] = copy
         left_out = remux.describe(clip, writer, outputs)
         for packet in clip.packets():
