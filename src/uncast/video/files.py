@@ -49,7 +49,7 @@ def correct_video(
         shots = find_shots(source, edit, progress) if lock and not edit.gives_light else None
 
         def write(target: Target | None) -> list[str]:
-            picture = target and writing.NewPicture(target, _Corrector(edit, shots))
+            picture = writing.NewPicture(target, _Corrector(edit, shots)) if target else None
             with Clip(source, progress) as clip, replacing(path, like=source) as file:
                 if picture is None and remux.is_same_container(source, suffix):
                     return _copy(clip, file)

@@ -18,10 +18,10 @@ MUXERS = {
 }
 _OF_THE_OLD_FILE = (
     *("major_brand", "minor_version", "compatible_brands", "encoder", "software", "vendor_id"),
-    *("duration", "bps", "number_of_", "_statistics_"),
+    *("duration", "bps", "number_of_", "_statistics_", "alpha_mode"),
 )
 """The starts of the tags that tell how the source was stored."""
-_OF_THE_CONTAINER = ("handler_name", "filename", "mimetype", "alpha_mode")
+_OF_THE_CONTAINER = ("handler_name", "filename", "mimetype")
 _BLU_RAY = {"h264", "hevc", "mpeg2video", "ac3", "eac3", "dts", "truehd", "pcm_bluray", "hdmv_pgs_subtitle"}
 _TRANSPORTED = _BLU_RAY | {"aac", "aac_latm", "mp2", "mp3", "opus", "dvb_subtitle"}
 _REBUILT_SIDE_DATA = {"cpb_properties", "dovi_conf", "palette", "audio_service_type"}
@@ -72,6 +72,8 @@ def add_copy(clip: Clip, stream: Any, writer: Any) -> Any:
 
 def _copy_of(clip: Clip, stream: Any, writer: Any) -> Any:
     copy = writer.add_stream_from_template(stream, opaque=True)
+    if stream is clip.picture and clip.has_alpha_beside_frames:
+        copy.metadata["alpha_mode"] = "1"
     if _codec(stream) in ("mp3", "ac3") and writer.format.name == "avi":
         # AVI would time their frames as blocks of one size, which they are not. Only an option can set that size.
         copy.codec_context.options = {"block_align": "0"}
