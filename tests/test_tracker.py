@@ -81,7 +81,7 @@ def test_the_network_runs_on_few_frames(warming):
     tracker = uncast.Tracker(counted)
     for frame in warming:
         tracker.correct(frame)
-    assert len(looks) == 8
+    assert len(looks) == 7
 
 
 def test_each_frame_is_corrected_for_the_light_that_is_reported(warming):

@@ -8,7 +8,7 @@ from typing import Any, Self
 import av
 
 from uncast.video import hdr
-from uncast.video.reading import Clip, first_packet
+from uncast.video.reading import Clip
 
 QUALITY = 85
 ALPHA_BESIDE_FRAMES = ("matroska", "webm")
@@ -48,20 +48,22 @@ class Sample:
     codec: str
     profile: str
     is_lossless: bool
+    orientation: int
 
     @classmethod
     def of(cls, path: Path) -> Self:
         with Clip(path) as clip:
             hdr.check_dolby_vision(clip.picture)
             clip.decoder.thread_count, clip.decoder.options = 1, {"export_side_data": "venc_params"}
-            frame, packet = next(clip.frames()), bytes(first_packet(path, clip.picture.index))
-            return cls(frame, packet, clip.codec, clip.picture.profile or "", _is_lossless(clip, frame, packet))
+            frame = next(clip.frames())
+            profile, is_lossless = clip.picture.profile or "", _is_lossless(clip, frame)
+            return cls(frame, clip.first_picture, clip.codec, profile, is_lossless, clip.orientation)
 
 
-def _is_lossless(clip: Clip, frame: Any, packet: bytes) -> bool:
+def _is_lossless(clip: Clip, frame: Any) -> bool:
     context = clip.picture.codec_context
     if clip.codec == "hevc":  # FFmpeg does not say, but x265 lists its settings in the stream.
-        return b" lossless " in (context.extradata or b"") + packet
+        return b" lossless " in (context.extradata or b"") + clip.first_picture
     if clip.codec == "vp9" or context.profile in ("High 4:4:4 Predictive", "High 4:4:4 Intra"):
         quantisers = frame.side_data.get("VIDEO_ENC_PARAMS")
         return quantisers is not None and quantisers.qp == 0

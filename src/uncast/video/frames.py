@@ -28,17 +28,31 @@ _TALLEST_SD = 576
 
 
 class Picture:
-    """A frame, and its colours as RGB that fills uint8 or uint16."""
+    """A frame, and its colours as RGB that fills uint8 or uint16.
 
-    def __init__(self, frame: Any, orientation: int = 1) -> None:
+    With `by_blocks`, a large 4:2:0 frame is seen at the resolution of its chroma, which is a quarter of the work. Each
+    2x2 block then changes as its mean does, which differs at sharp edges by less than lossy encoding does.
+    """
+
+    def __init__(self, frame: Any, orientation: int = 1, by_blocks: bool = False) -> None:
         self._original = frame
         self._frame = frame = _planar(frame)
         self._bits = frame.format.components[0].bits
         self._dtype = np.uint8 if self._bits == 8 else np.uint16
         is_full = frame.color_range == _FULL_RANGE or frame.format.name.startswith("yuvj")
-        self._decoding, self._encoding = _matrices(_matrix_number(frame), is_full, self._bits)
-        rgb = np.empty((frame.height, frame.width, 3), self._dtype)
-        planes.to_rgb(*self._planes(), self._decoding, np.iinfo(self._dtype).max, _rows(rgb))
+        decoding, self._encoding = _matrices(_matrix_number(frame), is_full, self._bits)
+        luma, blue, red = self._planes()
+        height, width = frame.height, frame.width
+        across, down = 4 // frame.format.chroma_width(4), 4 // frame.format.chroma_height(4)
+        self._means: np.ndarray | None = None
+        if by_blocks and across == down == 2 and _suits_blocks(frame):
+            height, width, across, down = height // 2, width // 2, 1, 1
+            self._means = np.empty((height, width), self._dtype)
+            planes.block_means(luma, self._means)
+            luma = self._means
+        self._sampling = _row_pairs(height, down, frame.interlaced_frame), tuple(range(across))
+        rgb = np.empty((height, width, 3), self._dtype)
+        planes.to_rgb((luma, blue, red), *self._sampling, decoding, np.iinfo(self._dtype).max, _rows(rgb))
         self.image = Image(
             grey_as_rgb(rgb[..., 1]) if self._original.format.name.startswith(("gray", "ya", "mono")) else rgb,
             metadata=Metadata(orientation=orientation),
@@ -54,16 +68,21 @@ class Picture:
         if self.image.is_grey:
             return self._original
         self._frame.make_writable()  # A copy, if the decoder still predicts from it.
+        (luma, blue, red), top = self._planes(), 2**self._bits - 1
+        changed = luma if self._means is None else self._means.copy()
         before, after = _rows(self.image.pixels), _rows(np.ascontiguousarray(corrected.pixels))
-        planes.add_change(*self._planes(), self._encoding, 2**self._bits - 1, before, after)
+        planes.add_change((changed, blue, red), *self._sampling, self._encoding, top, before, after)
+        if self._means is not None:
+            planes.add_to_blocks(luma, self._means, changed, top)
         return self._frame
 
-    def _planes(self) -> tuple[Any, ...]:
-        """The first three arguments of the loops."""
-        frame = self._frame
-        arrays = tuple(np.frombuffer(plane, self._dtype).reshape(plane.height, -1) for plane in frame.planes[:3])
-        across, down = 4 // frame.format.chroma_width(4), 4 // frame.format.chroma_height(4)
-        return arrays, _row_pairs(frame.height, down, frame.interlaced_frame), tuple(range(across))
+    def _planes(self) -> list[np.ndarray]:
+        return [np.frombuffer(plane, self._dtype).reshape(plane.height, -1) for plane in self._frame.planes[:3]]
+
+
+def _suits_blocks(frame: Any) -> bool:
+    is_even = frame.width % 2 == frame.height % 2 == 0
+    return is_even and min(frame.width, frame.height) > _TALLEST_SD and not frame.interlaced_frame
 
 
 @lru_cache(8)

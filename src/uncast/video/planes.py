@@ -72,6 +72,27 @@ def add_change(
             summed = 0
 
 
+@_compiled
+def block_means(luma: np.ndarray, means: np.ndarray) -> None:
+    """Fill `means` with the rounded mean of each 2x2 block."""
+    for row in range(len(means)):
+        upper, lower, out = luma[2 * row], luma[2 * row + 1], means[row]
+        for x in range(len(out)):
+            out[x] = (upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1] + 2) >> 2
+
+
+@_compiled
+def add_to_blocks(luma: np.ndarray, before: np.ndarray, after: np.ndarray, top: int) -> None:
+    """Add to each 2x2 block the change in its mean."""
+    most = np.float32(top)
+    for row in range(2 * len(before)):
+        ys, old, new = luma[row], before[row // 2], after[row // 2]
+        for x in range(len(old)):
+            change = np.float32(new[x]) - np.float32(old[x])
+            ys[2 * x] = _code(np.float32(ys[2 * x]) + change, most)
+            ys[2 * x + 1] = _code(np.float32(ys[2 * x + 1]) + change, most)
+
+
 @_inlined
 def _code(value: np.float32, most: np.float32) -> np.int32:
     return np.int32(min(max(value + np.float32(0.5), np.float32(0)), most))

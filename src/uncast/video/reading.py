@@ -43,6 +43,8 @@ class Clip:
         self.has_alpha_beside_frames = tags.get("alpha_mode") == "1" and self.codec in _ALPHA_DECODERS
         self.decoder = self._decoder()
         self._period = max(1, round(1 / (self.rate * Fraction(str(self.picture.time_base)))))
+        self.first_picture = b""
+        """Its packet, once that has been decoded."""
         self._done = 0
         self._length = self.picture.frames or round((self.container.duration or 0) / av.time_base * self.rate)
         self._last_time: int | None = None
@@ -73,6 +75,7 @@ class Clip:
 
     def decode(self, packet: Any) -> Iterator[Any]:
         """The frames that one of the picture's packets releases, each later than the one before."""
+        self.first_picture = self.first_picture or bytes(packet)
         for frame in self.decoder.decode(packet):
             check_size(frame.width, frame.height)
             self._set_time(frame)
@@ -113,12 +116,6 @@ class Clip:
         if self._last_time is not None:
             time = self._last_time + frame.duration if time is None else max(time, self._last_time + 1)
         frame.pts = self._last_time = time or 0
-
-
-def first_packet(path: Path, index: int) -> Any:
-    """Of the stream with this index."""
-    with Clip(path) as clip:
-        return next(clip.container.demux(clip.container.streams[index]))
 
 
 def is_cover(stream: Any) -> bool:

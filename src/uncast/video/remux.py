@@ -10,7 +10,7 @@ import av
 from uncast.errors import UncastError
 from uncast.video import movie
 from uncast.video.codecs import ALPHA_BESIDE_FRAMES
-from uncast.video.reading import Clip, first_packet, is_cover
+from uncast.video.reading import Clip, is_cover
 
 MUXERS = {
     **{".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska", ".webm": "webm", ".avi": "avi"},
@@ -80,7 +80,7 @@ def _copy_of(clip: Clip, stream: Any, writer: Any) -> Any:
         copy.codec_context.open()
     if _codec(stream) == "aac" and writer.format.name == "matroska" and not stream.codec_context.extradata:
         # A transport stream describes its sound in every packet, and Matroska needs that in its header.
-        (packet,) = av.BitStreamFilterContext("aac_adtstoasc", stream).filter(first_packet(clip.path, stream.index))
+        (packet,) = av.BitStreamFilterContext("aac_adtstoasc", stream).filter(_first_packet(clip.path, stream.index))
         copy.codec_context.extradata = bytes(packet.get_sidedata("new_extradata"))
     return copy
 
@@ -104,7 +104,7 @@ def _attach_covers(clip: Clip, writer: Any) -> set[int]:
     covers = [stream for stream in clip.container.streams if is_cover(stream) and writer.format.name == "matroska"]
     for stream in covers:
         suffix = _COVER_SUFFIXES.get(_codec(stream), _codec(stream))
-        picture = bytes(first_packet(clip.path, stream.index))
+        picture = bytes(_first_packet(clip.path, stream.index))
         writer.add_attachment(stream.metadata.get("filename", f"cover.{suffix}"), f"image/{suffix}", picture)
     return {stream.index for stream in covers}
 
@@ -146,6 +146,12 @@ def foreign_boxes(source: IO[bytes]) -> tuple[bytes, list[str]]:
         elif box.kind not in _READ_BY_FFMPEG and not box.kind.startswith("©".encode("latin-1")):
             names.append("the maker's own boxes")
     return xmp, names
+
+
+def _first_packet(path: Path, index: int) -> Any:
+    """Of the stream with this index."""
+    with Clip(path) as clip:
+        return next(clip.container.demux(clip.container.streams[index]))
 
 
 def _tags(holder: Any) -> dict[str, str]:

@@ -13,8 +13,10 @@ from uncast.correction.correction import Correction
 from uncast.errors import UsageError
 from uncast.video.cuts import CutDetector
 
-LOOKS = 4
+LOOKS = 3
 """Estimates of one light in each smoothing span. Neighbouring frames say much the same."""
+UNSEEN, SETTLED = 0.6, 0.19
+"""Degrees from its goal within which a light takes only one step in a smoothing span, and none."""
 PATTERN_SHARE = 0.4
 """How much of a map's pattern comes from the newest frame. It has to move with the picture."""
 
@@ -56,6 +58,7 @@ class Tracker:
         self._age = 0
         self._mean: Illuminant | None = None
         self._trust = 0.0
+        self._held = 0
 
     def measure(self, image: Image) -> Illuminant:
         """The light of a frame, without smoothing: the same object until it is estimated again. Sets `cut`."""
@@ -97,8 +100,10 @@ class Tracker:
 
     def _step(self, previous: Illuminant, goal: Illuminant, seen: Illuminant) -> Illuminant:
         gap = distance(previous, goal)
-        if seen.is_global and gap < self.max_step and self.smoothing > 1:
-            return previous  # Too small to see, and a light that holds still compresses better.
+        self._held += 1
+        if seen.is_global and self.smoothing > 1 and gap < (UNSEEN if self._held < self.smoothing else SETTLED):
+            return previous  # A light that holds still needs no new tables, and encodes sooner and smaller.
+        self._held = 0
         overall = blend(previous.pooled(), goal, min(1, self.max_step / (gap + 1e-12)))
         if seen.is_global:
             return overall

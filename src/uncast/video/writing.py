@@ -18,8 +18,8 @@ from uncast.video.splice import Splice
 @dataclass(frozen=True)
 class NewPicture:
     target: Target
-    corrected: Callable[[Any, int], Any]
-    """From each frame in turn, and the clip's orientation, to the one that takes its place."""
+    corrected: Callable[[Any], Any]
+    """From each frame in turn to the one that takes its place."""
 
 
 def write(clip: Clip, picture: NewPicture | None, file: IO[bytes], suffix: str, folder: Path) -> list[str]:
@@ -52,7 +52,7 @@ def _encode_alone(clip: Clip, picture: NewPicture, file: IO[bytes], splice: Spli
     with av.open(file, "w", splice.muxer, container_options=splice.muxer_options) as writer:
         encoder = Encoder(clip, writer, picture.target)
         for frame in clip.frames():
-            encoder.write(picture.corrected(frame, clip.orientation))
+            encoder.write(picture.corrected(frame))
         encoder.finish()
     return encoder.left_out
 
@@ -96,7 +96,7 @@ def _remux(
         for packet in clip.packets():
             if picture and encoder and clip.is_picture(packet):
                 for frame in clip.decode(packet):
-                    encoder.write(picture.corrected(frame, clip.orientation))
+                    encoder.write(picture.corrected(frame))
             elif packet.stream.index in outputs and packet.size:
                 packet.stream = outputs[packet.stream.index]
                 writer.mux(packet)
