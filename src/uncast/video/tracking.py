@@ -15,8 +15,8 @@ from uncast.video.cuts import CutDetector
 
 LOOKS = 3
 """Estimates of one light in each smoothing span. Neighbouring frames say much the same."""
-UNSEEN, SETTLED = 0.6, 0.19
-"""Degrees from its goal within which a light takes only one step in a smoothing span, and none."""
+LEAST_SLACK, MOST_SLACK = 0.19, 1.0
+"""Degrees by which a light may miss its goal and stay still. Between them, it is how far the newest estimate does."""
 PATTERN_SHARE = 0.4
 """How much of a map's pattern comes from the newest frame. It has to move with the picture."""
 
@@ -58,7 +58,6 @@ class Tracker:
         self._age = 0
         self._mean: Illuminant | None = None
         self._trust = 0.0
-        self._held = 0
 
     def measure(self, image: Image) -> Illuminant:
         """The light of a frame, without smoothing: the same object until it is estimated again. Sets `cut`."""
@@ -100,10 +99,9 @@ class Tracker:
 
     def _step(self, previous: Illuminant, goal: Illuminant, seen: Illuminant) -> Illuminant:
         gap = distance(previous, goal)
-        self._held += 1
-        if seen.is_global and self.smoothing > 1 and gap < (UNSEEN if self._held < self.smoothing else SETTLED):
+        slack = min(max(distance(seen, goal), LEAST_SLACK), MOST_SLACK)
+        if seen.is_global and self.smoothing > 1 and gap < slack:
             return previous  # A light that holds still needs no new tables, and encodes sooner and smaller.
-        self._held = 0
         overall = blend(previous.pooled(), goal, min(1, self.max_step / (gap + 1e-12)))
         if seen.is_global:
             return overall
