@@ -1,14 +1,19 @@
 """What a correction does to a clip's colours."""
 
+import av
 import numpy as np
 import PIL.Image
 import pytest
+import skimage.color
 import skimage.data
-from clips import corrected, decoded, pan, rgb, write_clip
+from clips import corrected, decoded, pan, rgb, tool, write_clip
 from conftest import WARM, difference
+from uncast.io.cube import write_cube
 
 import uncast
 from uncast.core.edit import Edit
+from uncast.correction.correction import Correction
+from uncast.video.frames import Picture
 from uncast.video.shots import find_shots
 
 LOSSLESS = {"codec": "ffv1", "layout": "yuv444p"}
@@ -115,6 +120,30 @@ def test_shots_have_their_times_and_the_lights_that_lock_applies(two_shots, tmp_
         corrected(two_shots, tmp_path / f"{index}.mkv", Edit(light=shot.light))
         locked, given = (decoded(tmp_path / name) for name in ("locked.mkv", f"{index}.mkv"))
         assert all(np.array_equal(rgb(locked[number]), rgb(given[number])) for number in shot.frames)
+
+
+def test_a_shots_cube_matches_lock(two_shots, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    edit = Edit(warmth=10, strength=0.9)
+    corrected(two_shots, tmp_path / "locked.mkv", edit, lock=True)
+    for index, shot in enumerate(find_shots(two_shots, edit)):
+        write_cube(Correction.of(shot.space, shot.light, edit), "look.cube")
+        graded = ["-vf", "format=gbrp16le,lut3d=look.cube", "-c:v", "ffv1", f"{index}.mkv"]
+        tool("ffmpeg", "-i", two_shots, *graded)
+        ours = rgb(decoded("locked.mkv")[shot.frames[0]]) / 255
+        theirs = decoded(f"{index}.mkv")[shot.frames[0]].to_ndarray(format="rgb48le") / 65535
+        assert skimage.color.deltaE_ciede2000(*map(skimage.color.rgb2lab, (ours, theirs))).mean() < 0.7
+
+
+@pytest.mark.parametrize("layout", ["yuv420p", "yuv420p10le"])
+def test_blocks_change_as_their_pixels_do(warm, layout):
+    pixels = np.array(PIL.Image.fromarray(warm).resize((642, 578)))
+    results = []
+    for by_blocks in (False, True):
+        picture = Picture(av.VideoFrame.from_ndarray(pixels).reformat(format=layout), by_blocks=by_blocks)
+        assert len(picture.image.pixels) == (289 if by_blocks else 578)
+        results.append(rgb(picture.showing(uncast.correct(picture.image, WARM))))
+    assert difference(*results).mean() < 0.6 and difference(results[1], pixels).mean() > 8
 
 
 def test_a_region_is_where_it_is_shown(files):

@@ -6,9 +6,8 @@ from uncast import api
 from uncast.api.sources import Source
 from uncast.colour.spaces import ColourSpace
 from uncast.core.edit import Edit
-from uncast.core.illuminant import Illuminant, blend
+from uncast.core.illuminant import Illuminant, blend, distance
 from uncast.core.image import Image
-from uncast.core.metrics import angular_error as distance
 from uncast.correction.correction import Correction
 from uncast.errors import UsageError
 from uncast.video.cuts import CutDetector
@@ -95,7 +94,7 @@ class Tracker:
         return self._ready[2].apply(image)
 
     def _is_due(self) -> bool:
-        return self._age >= self.smoothing // LOOKS
+        return not self.lock and self._age >= self.smoothing // LOOKS
 
     def _step(self, previous: Illuminant, goal: Illuminant, seen: Illuminant) -> Illuminant:
         gap = distance(previous, goal)
