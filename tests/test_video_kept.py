@@ -21,7 +21,7 @@ EXPECTED_CHANGES = re.compile(
             r"System:|SourceFile|filename",
             r"size$|Size$|[Bb]it_?[rR]ate|DataRate|BytesPerSec|MediaData|Offset|SeekPosition|CRC",  # Of the bytes
             r"has_b_frames|refs|level|profile|[aA]v[1c]C|hvcC|AVCConf|CodecPrivate|edts|Sample(Table|Sizes|s$|ToChunk)|CompositionTime",
-            r"(?i:encoder|software|brand|minor_?version|vendor_?id)|MuxingApp|WritingApp|UID",  # Of the old writer
+            r"(?i:encoder|brand|minor_?version|vendor_?id)|MuxingApp|WritingApp|UID",  # Of the old writer
             r"chroma_location|0x15b0",  # Matroska's note of where VP9's chroma lies, which VP9 cannot state
         ]
     )

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from uncast.core.image import Image, Metadata, grey_as_rgb
+from uncast.core.image import Image, Metadata
 from uncast.errors import UncastError
 from uncast.io.metadata import profiles
 from uncast.video import planes
@@ -54,7 +54,7 @@ class Picture:
         rgb = np.empty((height, width, 3), self._dtype)
         planes.to_rgb((luma, blue, red), *self._sampling, decoding, np.iinfo(self._dtype).max, _rows(rgb))
         self.image = Image(
-            grey_as_rgb(rgb[..., 1]) if self._original.format.name.startswith(("gray", "ya", "mono")) else rgb,
+            rgb[..., 1] if self._original.format.name.startswith(("gray", "ya", "mono")) else rgb,
             metadata=Metadata(orientation=orientation),
             **profiles.from_code_points(frame.color_primaries, frame.color_trc),
         )

@@ -17,7 +17,7 @@ MUXERS = {
     **{".mts": "mpegts", ".m2ts": "mpegts"},
 }
 _OF_THE_OLD_FILE = (
-    *("major_brand", "minor_version", "compatible_brands", "encoder", "software", "vendor_id"),
+    *("major_brand", "minor_version", "compatible_brands", "encoder", "vendor_id"),
     *("duration", "bps", "number_of_", "_statistics_", "alpha_mode"),
 )
 """The starts of the tags that tell how the source was stored."""
@@ -88,6 +88,8 @@ def _copy_of(clip: Clip, stream: Any, writer: Any) -> Any:
 def describe(clip: Clip, writer: Any, outputs: dict[int, Any]) -> list[str]:
     """Copy tags and chapters to `writer` and its streams, given by the source's indices. Names the other streams."""
     writer.metadata.update(_tags(clip.container))
+    if writer.format.name == "avi" and "software" in writer.metadata:  # FFmpeg writes it only under AVI's own name.
+        writer.metadata["ISFT"] = writer.metadata.pop("software")
     writer.set_chapters(clip.container.chapters())
     attached, left_out = _attach_covers(clip, writer), []
     for stream in clip.container.streams:
