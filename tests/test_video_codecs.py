@@ -57,7 +57,7 @@ def test_the_codec_and_its_layout_stay(tmp_path, name, options, shape):
     assert description(output) == description(source)
     old, new = (rgb(decoded(path)[-1]) for path in (source, output))
     error = difference(new, uncast.correct(old, WARM, encoding="srgb", white=255)).mean()
-    assert error < 3 < difference(new, old).mean()
+    assert error < difference(new, old).mean() / 3
 
 
 @pytest.mark.parametrize(

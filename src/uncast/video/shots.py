@@ -11,8 +11,10 @@ from uncast.errors import naming
 from uncast.video import hdr
 from uncast.video.frames import Picture
 from uncast.video.reading import DAMAGED, Clip, Progress
-from uncast.video.tracking import Tracker
+from uncast.video.tracking import LOOKS, Tracker
 
+FRAMES_PER_LOOK = 3
+"""Few enough that a short shot does not rest on its first frame."""
 MOST_LIGHTS = 512
 """Kept for one shot."""
 
@@ -51,7 +53,7 @@ class _Take:
 
 def find_shots(source: Path, edit: Edit, progress: Progress | None = None) -> list[Shot]:
     """Read a whole clip, and give each shot the consensus of its frames' lights."""
-    tracker = Tracker(edit)
+    tracker = Tracker(edit, smoothing=LOOKS * FRAMES_PER_LOOK)
     shots: list[Shot] = []
     take: _Take | None = None
     with naming(source, DAMAGED), Clip(source, progress) as clip:
