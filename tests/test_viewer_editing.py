@@ -5,24 +5,15 @@ import threading
 
 import pytest
 from conftest import difference
-from viewing import GREY, viewing, write_shoot
+from viewing import GREY, viewing
+from viewing import client as client
+from viewing import folder as folder
 
 import uncast
 from uncast.io.metadata import sidecar
 from uncast.shoot import runner
 
 ALL = ("a.jpg", "b.jpg", "c.jpg")
-
-
-@pytest.fixture
-def folder(tmp_path, warm):
-    return write_shoot(tmp_path / "shoot", warm)
-
-
-@pytest.fixture
-def client(folder):
-    with viewing(folder) as client:
-        yield client
 
 
 def contents(folder):

@@ -5,7 +5,9 @@ import os
 import pytest
 from browsers import launched
 from selenium.webdriver import Keys
-from viewing import GREY, ODD_NAME, viewing, write_shoot
+from viewing import GREY, ODD_NAME
+from viewing import client as client
+from viewing import folder as folder
 
 DROP = """
     const dataTransfer = new DataTransfer();
@@ -28,17 +30,6 @@ SETTLED = "#stage[aria-busy=false]"
 def browser(request):
     with launched(request.param) as page:
         yield page
-
-
-@pytest.fixture
-def folder(tmp_path, warm):
-    return write_shoot(tmp_path / "shoot", warm)
-
-
-@pytest.fixture
-def client(folder):
-    with viewing(folder) as client:
-        yield client
 
 
 @pytest.fixture

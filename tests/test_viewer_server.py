@@ -15,16 +15,12 @@ import PIL.Image
 import pytest
 import tifffile
 from conftest import difference
-from viewing import Client, viewing, write_shoot
+from viewing import Client, viewing
+from viewing import folder as folder
 
 import uncast
 from uncast.colour.curves import PQ, SRGB
 from uncast.estimators.registry import METHODS
-
-
-@pytest.fixture
-def folder(tmp_path, warm):
-    return write_shoot(tmp_path / "shoot", warm)
 
 
 def test_the_command_serves_on_loopback_and_stops_at_ctrl_c(folder, tmp_path):
@@ -115,6 +111,18 @@ def test_scenes_and_an_unreadable_file(folder):
         assert d["error"] and d["scene"] is None
         with pytest.raises(uncast.UncastError, match=r"d\.jpg: not a supported image"):
             client.reading("d.jpg")
+
+
+def test_a_folder_with_nothing_to_show_takes_photos(tmp_path, photo):
+    empty = tmp_path / "empty"
+    empty.mkdir()
+    with viewing(empty) as client:
+        assert not client.photos()
+        (empty / "bad.jpg").touch()
+        client.do("scan")
+        assert client.photos()["bad.jpg"]["error"]
+        client.answer("/photos?name=new.jpg", "POST", photo.read_bytes())
+        assert client.photos()["added/new.jpg"]["scene"] == 1
 
 
 def test_pictures_are_upright_and_match_the_library(tmp_path, warm):

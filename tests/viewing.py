@@ -11,6 +11,7 @@ from urllib.parse import urlencode, urlsplit
 
 import numpy as np
 import PIL.Image
+import pytest
 import skimage.data
 import uvicorn
 
@@ -20,11 +21,13 @@ from uncast.viewer.server import application
 
 ODD_NAME = "<img src=x onerror=alert(1)>.jpg"
 GREY = {"x": 0.8, "y": 0.7}
-"""A place on the astronaut's white helmet and suit."""
+"""A place on the astronaut's helmet."""
 
 
-def write_shoot(folder, warm):
+@pytest.fixture
+def folder(tmp_path, warm):
     """Two framings of a warm portrait with a blown corner, and a coffee cup."""
+    folder = tmp_path / "shoot"
     folder.mkdir()
     portrait = warm[::2, ::2].copy()
     portrait[:40, :40] = 255
@@ -100,3 +103,9 @@ def viewing(path, output=None, edits=None):
         finally:
             server.should_exit = True
             thread.join()
+
+
+@pytest.fixture
+def client(folder):
+    with viewing(folder) as client:
+        yield client

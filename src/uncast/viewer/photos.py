@@ -6,6 +6,7 @@ import os
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from uncast import api
 from uncast.core.edit import Edit
@@ -63,9 +64,18 @@ class Photo:
         return _light(self, self.version(), json.dumps(finding)) if finding else self.look().light
 
 
-@lru_cache(2)
-def _full(photo: Photo, _version: object) -> Image:
-    return replace(api.opened(photo.source, AUTOMATIC), frames=())
+_IN_MEMORY: WeakValueDictionary[tuple[Photo, object], Image] = WeakValueDictionary()
+
+
+def _read(photo: Photo, version: object) -> Image:
+    """Decoded only if nothing still holds its pixels."""
+    image = _IN_MEMORY.get((photo, version))
+    if image is None:
+        image = _IN_MEMORY[photo, version] = replace(api.opened(photo.source, AUTOMATIC), frames=())
+    return image
+
+
+_full = lru_cache(2)(_read)
 
 
 @lru_cache(12)
@@ -85,8 +95,8 @@ def _look(photo: Photo, version: object) -> looks.Look:
 
 
 @lru_cache(2500)
-def _glance(photo: Photo, _version: object) -> tuple[Image, looks.Look]:
-    """Read apart from `_full`, so that a pass over the folder does not push out the photo that is being edited."""
-    image = api.opened(photo.source, AUTOMATIC)
+def _glance(photo: Photo, version: object) -> tuple[Image, looks.Look]:
+    """Not through `_full`, so that a pass over the folder does not push out the photo that is being edited."""
+    image = _read(photo, version)
     with naming(photo.source):
         return pictures.reduced(image, pictures.THUMBNAIL), looks.look(image, api.find_light(image, AUTOMATIC))
