@@ -44,9 +44,10 @@ def pattern_tags(pattern):
     return {33421: ("H", 2, np.shape(pattern)), 33422: ("B", np.size(pattern), np.ravel(pattern).tolist())}
 
 
-def dng(sensor, tags=None, *, black=512, white=16383, preview=None, **options):
+def dng(sensor, tags=None, *, black=512, white=16383, samples=None, preview=None, **options):
     """The bytes of a DNG. `sensor` is a mosaic, or (H, W, 3) for a linear DNG. A tag set to None is left out."""
-    samples = np.rint(black + sensor.clip(0, 1) * (white - black)).astype(np.uint16)
+    if samples is None:
+        samples = np.rint(black + sensor.clip(0, 1) * (white - black)).astype(np.uint16)
     layout = {BLACK_LEVEL: ("H", 1, black), Code.WHITE_LEVEL: ("H", 1, white)}
     if sensor.ndim == 2:
         layout |= pattern_tags(((0, 1), (1, 2)))

@@ -118,6 +118,15 @@ def test_jpeg_xl_with_interleaved_colours_and_a_polynomial():
     assert difference(sensor_values(packed), sensor_values(dng(samples))).mean() < 2e-4
 
 
+@pytest.mark.parametrize("options", [{}, {"compression": "zlib", "predictor": 3}, {"compression": 52546}])
+@pytest.mark.parametrize("brightest", [1, 3, 1000])
+def test_floats_keep_their_exposure_whatever_their_brightest(options, brightest):
+    sensor = flat()
+    sensor[:8] = brightest
+    picture = shown(dng(sensor, black=0, white=1, samples=sensor.astype(np.float16), **options))
+    assert difference(picture[32:], shown(dng(flat()))[32:]).max() < 0.5 and picture[:4].min() > 254
+
+
 def test_a_monochrome_sensor_is_developed_too():
     image = uncast.read(dng(np.full((64, 96, 1), 0.2), {Code.COLOR_MATRIX_1: None, Code.AS_SHOT_NEUTRAL: None}))
     assert image.is_grey and difference(uncast.correct(image).pixels / 257, shown(dng(flat(0.2)))).max() < 0.5

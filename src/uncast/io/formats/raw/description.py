@@ -3,14 +3,13 @@
 import re
 import struct
 from contextlib import suppress
-from enum import IntEnum
 from fractions import Fraction
 from typing import Any
 from xml.parsers.expat import ExpatError
 
 from uncast.core.image import Metadata
-from uncast.io.containers import directories
-from uncast.io.containers.directories import ASCII, EXIF, GPS, MAKER_NOTE, ORIENTATION, RATIONAL, Directory, Tag
+from uncast.io.containers import directories, tags
+from uncast.io.containers.directories import ASCII, RATIONAL, Directory, Tag
 from uncast.io.formats.raw import opcodes
 from uncast.io.formats.raw.dng import Code, Dng
 from uncast.io.metadata import exif, photoshop
@@ -27,25 +26,6 @@ _ABOUT_THE_RAW = {
 _SRGB = 1
 
 
-class _Tag(IntEnum):
-    MAKE = 0x10F
-    MODEL = 0x110
-    ARTIST = 0x13B
-    XMP = 700
-    EXPOSURE_TIME = 0x829A
-    F_NUMBER = 0x829D
-    IPTC = 0x83BB
-    PHOTOSHOP = 0x8649
-    ISO = 0x8827
-    TIME_TAKEN = 0x9003
-    FOCAL_LENGTH = 0x920A
-    COLOUR_SPACE = 0xA001
-    WIDTH = 0xA002
-    HEIGHT = 0xA003
-    CFA_PATTERN = 0xA302
-    LENS_MODEL = 0xA434
-
-
 def first_directory(data: bytes) -> Directory:
     """The tags of the file's first page with its EXIF, from wherever this format keeps them."""
     is_tiff = data[:2] in (b"II", b"MM") and not _is_crw(data)
@@ -55,7 +35,7 @@ def first_directory(data: bytes) -> Directory:
     head = data[:_HEAD]
     if (at := head.find(b"CMT1")) > 0:  # CR3 has a box for each directory.
         first = directories.parse(head[at + 4 :])
-        boxes = {EXIF: head.find(b"CMT2"), GPS: head.find(b"CMT4")}
+        boxes = {tags.EXIF: head.find(b"CMT2"), tags.GPS: head.find(b"CMT4")}
         first.children = {code: directories.parse(head[at + 4 :]) for code, at in boxes.items() if at > 0}
     elif (at := head.find(exif.PREFIX)) > 0:  # In the embedded preview.
         first = directories.parse(head[at + len(exif.PREFIX) :])
@@ -64,13 +44,13 @@ def first_directory(data: bytes) -> Directory:
 
 def metadata(raw: Any, data: bytes, first: Directory, dng: Dng | None) -> Metadata:
     xmp, lost = _xmp(data, first)
-    if not dng or MAKER_NOTE in first.child(EXIF).tags:
+    if not dng or tags.MAKER_NOTE in first.child(tags.EXIF).tags:
         lost.append("the maker notes")
     if dng:
         lost += dng.lost
         for code in (Code.OPCODE_LIST_1, Code.OPCODE_LIST_2, Code.OPCODE_LIST_3):
             lost += opcodes.skipped(dng.sensor.value(code))
-    iptc = first.value(_Tag.IPTC) or photoshop.iptc_in(first.value(_Tag.PHOTOSHOP))
+    iptc = first.value(tags.IPTC) or photoshop.iptc_in(first.value(tags.PHOTOSHOP_RESOURCES))
     return Metadata("raw", exif=_exif(raw, data, first), xmp=xmp, iptc=iptc, lost=tuple(dict.fromkeys(lost)))
 
 
@@ -80,7 +60,7 @@ def _is_crw(data: bytes) -> bool:
 
 def _xmp(data: bytes, first: Directory) -> tuple[bytes, list[str]]:
     """The packet, and the names of what it no longer holds."""
-    xmp = first.value(_Tag.XMP)
+    xmp = first.value(tags.XMP)
     start = data.find(b"<x:xmpmeta", 0, _HEAD)
     if not xmp and start >= 0 and (end := data.find(closing := b"</x:xmpmeta>", start)) >= 0:
         xmp = data[start : end + len(closing)]
@@ -100,15 +80,17 @@ def _xmp(data: bytes, first: Directory) -> tuple[bytes, list[str]]:
 
 def _exif(raw: Any, data: bytes, first: Directory) -> bytes:
     main = exif.descriptive(first)
-    main.tags.pop(ORIENTATION, None)  # The pixels are upright.
-    outdated = (MAKER_NOTE, _Tag.WIDTH, _Tag.HEIGHT, _Tag.CFA_PATTERN)
-    details = Directory(main.order, {code: tag for code, tag in first.child(EXIF).tags.items() if code not in outdated})
-    details.set_number(_Tag.COLOUR_SPACE, _SRGB)
-    main.children = first.children | {EXIF: details}
+    main.tags.pop(tags.ORIENTATION, None)  # The pixels are upright.
+    outdated = (tags.MAKER_NOTE, tags.PIXEL_WIDTH, tags.PIXEL_HEIGHT, tags.CFA_PATTERN)
+    details = Directory(
+        main.order, {code: tag for code, tag in first.child(tags.EXIF).tags.items() if code not in outdated}
+    )
+    details.set_number(tags.COLOUR_SPACE, _SRGB)
+    main.children = first.children | {tags.EXIF: details}
     _fill_in(main, details, raw)
     if _is_crw(data) and (camera := re.search(rb"(Canon)\0(Canon [ -~]+)\0", data[-65536:])):
-        _offer_text(main, _Tag.MAKE, camera[1].decode())
-        _offer_text(main, _Tag.MODEL, camera[2].decode())
+        _offer_text(main, tags.MAKE, camera[1].decode())
+        _offer_text(main, tags.MODEL, camera[2].decode())
     return directories.as_exif(main)
 
 
@@ -116,21 +98,21 @@ def _fill_in(main: Directory, details: Directory, raw: Any) -> None:
     """Add what LibRaw found in the maker's own records, where EXIF does not say it."""
     shot = raw.other
     ratios = {
-        _Tag.EXPOSURE_TIME: shot.shutter_speed,
-        _Tag.F_NUMBER: shot.aperture,
-        _Tag.FOCAL_LENGTH: shot.focal_length,
+        tags.EXPOSURE_TIME: shot.shutter_speed,
+        tags.F_NUMBER: shot.aperture,
+        tags.FOCAL_LENGTH: shot.focal_length,
     }
     for code, value in ratios.items():
         if 0 < value < 1e5:
             ratio = Fraction(value).limit_denominator(32000).as_integer_ratio()
             details.tags.setdefault(code, Tag(RATIONAL, struct.pack(f"{main.order}II", *ratio)))
-    if _Tag.ISO not in details.tags and 0 < shot.iso_speed < 65536:
-        details.set_number(_Tag.ISO, round(shot.iso_speed))
-    _offer_text(main, _Tag.ARTIST, shot.artist)
-    _offer_text(details, _Tag.LENS_MODEL, raw.lens.model)
+    if tags.ISO not in details.tags and 0 < shot.iso_speed < 65536:
+        details.set_number(tags.ISO, round(shot.iso_speed))
+    _offer_text(main, tags.ARTIST, shot.artist)
+    _offer_text(details, tags.LENS_MODEL, raw.lens.model)
     with suppress(AttributeError):  # A file without a time.
         if shot.timestamp.year > 1970:
-            _offer_text(details, _Tag.TIME_TAKEN, shot.timestamp.strftime("%Y:%m:%d %H:%M:%S"))
+            _offer_text(details, tags.TIME_TAKEN, shot.timestamp.strftime("%Y:%m:%d %H:%M:%S"))
 
 
 def _offer_text(directory: Directory, code: int, text: str) -> None:

@@ -30,8 +30,10 @@ class Code(IntEnum):
     TILE_OFFSETS = 324
     TILE_BYTE_COUNTS = 325
     SUB_IFDS = 330
+    SAMPLE_FORMAT = 339
     DNG_VERSION = 50706
     BLACK_LEVEL_REPEAT = 50713
+    BLACK_LEVEL = 50714
     WHITE_LEVEL = 50717
     DEFAULT_CROP_ORIGIN = 50719
     DEFAULT_CROP_SIZE = 50720
@@ -94,8 +96,8 @@ _NUMBER_TYPES = {1: "u1", 3: "u2", 4: "u4", 5: "u4", 8: "i2", 9: "i4", 10: "i4",
 _RATIONAL_TYPES = (5, 10)
 
 
-def reals(directory: Directory, code: int, count: int) -> np.ndarray | None:
-    """A tag's values, if it has that many and all are finite."""
+def reals(directory: Directory, code: int, count: int | None = None) -> np.ndarray | None:
+    """A tag's values, if all are finite and there are as many as any `count` asks for."""
     tag = directory.tags.get(code)
     if tag is None or tag.kind not in _NUMBER_TYPES:
         return None
@@ -103,7 +105,7 @@ def reals(directory: Directory, code: int, count: int) -> np.ndarray | None:
         values = np.frombuffer(tag.value, directory.order + _NUMBER_TYPES[tag.kind]).astype(float)
         if tag.kind in _RATIONAL_TYPES:
             values = values[::2] / values[1::2]
-    return values if len(values) == count and np.isfinite(values).all() else None
+    return values if count in (None, len(values)) and np.isfinite(values).all() else None
 
 
 @dataclass(frozen=True)

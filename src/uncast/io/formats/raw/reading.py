@@ -30,11 +30,12 @@ def read(file: IO[bytes]) -> Image:
     data = file.read()
     first = description.first_directory(data)
     dng = Dng.of(data, first)
-    decodable = repacking.for_libraw(data, dng) if dng else data
-    return libraw.with_unpacked(decodable, lambda raw: _image(raw, data, first, dng))
+    decodable, stops = repacking.for_libraw(data, dng) if dng else (data, 0)
+    exposure = stops + (dng.exposure if dng else 0)
+    return libraw.with_unpacked(decodable, lambda raw: _image(raw, data, first, dng, exposure))
 
 
-def _image(raw: Any, data: bytes, first: Directory, dng: Dng | None) -> Image:
+def _image(raw: Any, data: bytes, first: Directory, dng: Dng | None, exposure: float) -> Image:
     if raw.num_colors > 3:
         raise UncastError(f"four-colour sensors ({raw.color_desc.decode()}) are not supported")
     black, stated = max(raw.black_level_per_channel), saturation.stated_white(raw)
@@ -42,7 +43,7 @@ def _image(raw: Any, data: bytes, first: Directory, dng: Dng | None) -> Image:
         raise UncastError(f"the white level, {stated}, is not above the black level, {black}")
     white = saturation.true_white(raw, black, stated)
     # A lower clipping level must not make this frame brighter than its neighbours.
-    exposure = (dng.exposure if dng else 0) + float(np.log2((white - black) / (stated - black)))
+    exposure += float(np.log2((white - black) / (stated - black)))
     camera = Camera(colours.calibrations(raw, dng), ToneCurve(exposure))
     as_shot = colours.as_shot(raw, dng, camera)
     light = _daylight(camera) if as_shot is None else as_shot

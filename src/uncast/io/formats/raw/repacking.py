@@ -1,4 +1,4 @@
-"""Decode the DNG compressions that LibRaw lacks or misreads, and hand it the same file uncompressed."""
+"""Decode the kinds of DNG that LibRaw lacks or misreads, and hand it the same file as plain 16-bit samples."""
 
 import io
 import struct
@@ -9,12 +9,16 @@ import tifffile
 from uncast.core.bands import cores
 from uncast.io.containers import directories
 from uncast.io.containers.directories import LONG, SHORT, Directory, Tag
-from uncast.io.formats.raw.dng import Code, Dng
+from uncast.io.formats.raw.dng import Code, Dng, reals
+from uncast.io.formats.raw.opcodes import FULL
 
 _COMPRESSIONS = (tifffile.COMPRESSION.JPEGXL_DNG, tifffile.COMPRESSION.JPEG_LOSSY)
 """For lossy JPEG, LibRaw applies some opcodes itself, and before the black level instead of after it."""
+_HEADROOM = 2
+"""Stops above the picture's white that are kept of floats."""
 _OLD_LAYOUT = {
     Code.PREDICTOR,
+    Code.SAMPLE_FORMAT,
     Code.TILE_WIDTH,
     Code.TILE_LENGTH,
     Code.TILE_OFFSETS,
@@ -24,14 +28,19 @@ _OLD_LAYOUT = {
 }
 
 
-def for_libraw(data: bytes, dng: Dng) -> bytes:
-    """The decoded samples and a new directory for them are appended, so every other offset still holds."""
+def for_libraw(data: bytes, dng: Dng) -> tuple[bytes, float]:
+    """The file, and the stops by which its samples were darkened to fit.
+
+    The decoded samples and a new directory for them are appended, so every other offset still holds.
+    """
     old, order = dng.sensor, dng.first.order
-    if old.number(Code.COMPRESSION) not in _COMPRESSIONS:
-        return data
-    samples = _samples(data, dng)
-    is_float = samples.dtype.kind == "f"
-    samples = samples.astype(order + ("f4" if is_float else "u2"))
+    is_float = old.number(Code.SAMPLE_FORMAT) == tifffile.SAMPLEFORMAT.IEEEFP
+    if old.number(Code.COMPRESSION) not in _COMPRESSIONS and not is_float:
+        return data, 0
+    samples, stops = _samples(data, dng), 0.0
+    if is_float:
+        samples, stops = _as_integers(samples, dng)
+    samples = samples.astype(f"{order}u2", copy=False)
     height, _, planes = samples.shape
     start = len(data) + len(data) % 2
 
@@ -39,9 +48,12 @@ def for_libraw(data: bytes, dng: Dng) -> bytes:
         return Tag(kind, np.array(values, order + ("u2" if kind == SHORT else "u4")).tobytes())
 
     tags = {code: value for code, value in old.tags.items() if code not in _OLD_LAYOUT}
-    if not is_float:
+    if is_float:
+        tags |= {Code.BLACK_LEVEL: tag(LONG, *[0] * planes), Code.WHITE_LEVEL: tag(LONG, *[FULL] * planes)}
+        tags.pop(Code.BLACK_LEVEL_REPEAT, None)
+    else:
         tags.setdefault(Code.WHITE_LEVEL, tag(LONG, *[2 ** old.number(Code.BITS_PER_SAMPLE) - 1] * planes))
-    tags[Code.BITS_PER_SAMPLE] = tag(SHORT, *[8 * samples.itemsize] * planes)
+    tags[Code.BITS_PER_SAMPLE] = tag(SHORT, *[16] * planes)
     tags[Code.COMPRESSION] = tag(SHORT, tifffile.COMPRESSION.NONE)
     tags[Code.PLANAR_CONFIGURATION] = tag(SHORT, tifffile.PLANARCONFIG.CONTIG)
     tags[Code.STRIP_OFFSETS] = tag(LONG, start)
@@ -52,7 +64,17 @@ def for_libraw(data: bytes, dng: Dng) -> bytes:
     front = bytearray(data.ljust(start, b"\0"))
     link = dng.first.tags[Code.SUB_IFDS].offset + 4 * (dng.index - 1) if dng.index else 4
     struct.pack_into(f"{order}I", front, link, end)
-    return b"".join([front, samples.tobytes(), directory])
+    return b"".join([front, samples.tobytes(), directory]), stops
+
+
+def _as_integers(samples: np.ndarray, dng: Dng) -> tuple[np.ndarray, float]:
+    """Floats can go far above their white level, as in an HDR merge. Room is made for all that could be shown."""
+    blacks, whites = reals(dng.sensor, Code.BLACK_LEVEL), reals(dng.sensor, Code.WHITE_LEVEL)
+    black, white = 0.0 if blacks is None else float(blacks.mean()), 1.0 if whites is None else float(whites.mean())
+    values = np.fmax(samples, black, dtype=np.float32) - black
+    peak = max(1.0, min(float(values.max()) / (white - black), 2 ** (_HEADROOM - dng.exposure)))
+    values *= FULL / (peak * (white - black))
+    return np.rint(values.clip(0, FULL, out=values), out=values), float(np.log2(peak))
 
 
 def _samples(data: bytes, dng: Dng) -> np.ndarray:
