@@ -24,6 +24,8 @@ LIGHTS = {"warm": WARM, "cool": [0.6, 1, 1.7], "green": [1, 1.3, 0.9], "deep": [
 BT2020 = spaces.to_srgb(spaces.BT2020)
 SPACES = {
     "srgb": {},
+    "p3": {"matrix": spaces.to_srgb(spaces.DISPLAY_P3)},
+    "adobe": {"matrix": spaces.to_srgb(spaces.ADOBE_RGB), "curve": Gamma(2.2)},
     "linear": {"encoding": "linear"},
     "sensor": {"encoding": "raw"},
     "sensor with a curve": {"encoding": "raw", "curve": Gamma(2.2)},

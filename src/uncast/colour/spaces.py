@@ -83,7 +83,7 @@ class ColourSpace:
     def no_cast(self) -> np.ndarray:
         """(3,): the light that counts as none. For a sensor that is its camera's own or else daylight, if known."""
         if self.as_shot is not None and self.is_sensor:
-            return self.as_shot
+            return self.as_shot / self.as_shot[1]
         if self.to_srgb is not None and self.is_sensor:
             return np.linalg.solve(self.to_srgb, np.ones(3))
         return np.ones(3)

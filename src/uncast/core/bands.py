@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+import numpy as np
+
 BAND_PIXELS = 120_000
 """Few enough to stay near the cache, but enough that threads seldom wait for each other between calls."""
 PIXELS_A_THREAD = 500_000
@@ -35,6 +37,8 @@ def using_cores(count: int) -> Iterator[None]:
 
 def for_bands(work: Callable[[slice], object], height: int, width: int, pixels: int = BAND_PIXELS) -> None:
     """Call `work` with slices of rows that together cover the image."""
+    # Once a block this large has been freed, glibc stops handing each band's arrays back to the system.
+    np.empty(30 << 20, np.uint8)
     step = max(1, pixels // width)
     bands = [slice(top, min(top + step, height)) for top in range(0, height, step)]
     for_each(work, bands, min(cores(), height * width // PIXELS_A_THREAD, len(bands), MOST_THREADS))

@@ -17,6 +17,7 @@ EASE = np.float32(0.25)
 """How early an eased gain fades. At 0.25 it has half of its effect at 80% of white."""
 TRUSTED, _RAMP = np.float32(0.9), np.float32(1 / 0.08)
 """A linear value is believed up to 0.9, and counts as wholly clipped from 0.98."""
+_EVEN, _CROWDED = np.float32(0.625), np.float32(0.375)
 FIELD_BITS = 10
 """Of each channel in a lattice's node."""
 _FIELD = 2**FIELD_BITS - 1
@@ -50,6 +51,13 @@ def highlight_kept(value: Values, scaled: Values, neighbour: Values, scaled_neig
 
 def mixed(row: Values, red: Values, green: Values, blue: Values) -> Values:
     return row[0] * red + row[1] * green + row[2] * blue
+
+
+def crowded(value: Values) -> Values:
+    """Where a value lies along a lattice, from 0 to 1. Nodes crowd towards white, where functions bend to keep it."""
+    square = value * value
+    fourth = square * square
+    return value * (_EVEN + _CROWDED * (fourth * fourth))
 
 
 def place(value: Values, cells: Values) -> tuple[Values, Values]:

@@ -10,13 +10,14 @@ from uncast.colour.spaces import IDENTITY, LUMINANCE, ColourSpace
 from uncast.core.edit import Edit
 from uncast.core.illuminant import FAINTEST, Illuminant
 from uncast.correction import arithmetic, finished, linear, ramp
+from uncast.correction.nodes import ColourFunction
 from uncast.correction.rendering import MID_GREY
-from uncast.correction.transform import ColourFunction, Transform, simplest
+from uncast.correction.transform import Transform, simplest
 
 _STRAY = 0.1
 """A sensor's channels overlap, so no channel of its light is near 0. Strength and warmth act as if this were added."""
-_GAMUT_EDGE = 0.03
-"""The share of a colour's luminance over which the edge of sRGB's gamut is rounded off, for wider spaces."""
+CREASED_CELLS = 24
+"""The photo formula is smooth, but the edge of sRGB's gamut within another space is a crease, as is each known grey."""
 
 
 def for_photo(space: ColourSpace, light: Illuminant, edit: Edit) -> Transform:
@@ -32,7 +33,12 @@ def for_photo(space: ColourSpace, light: Illuminant, edit: Edit) -> Transform:
         return finished.balanced(colours, overall)
 
     function = _keeping_greys(formula, light, edit.strength) if has_greys else formula
-    return Transform(gains, is_eased=True, function=_in_space(function, space))
+    return Transform(
+        gains,
+        is_eased=True,
+        function=_in_space(function, space),
+        cells=CREASED_CELLS if has_greys or not _is_srgb(space) else None,
+    )
 
 
 def for_hdr(space: ColourSpace, light: Illuminant, edit: Edit) -> Transform:
@@ -93,24 +99,21 @@ def _keeping_greys(formula: ColourFunction, light: Illuminant, strength: float) 
 def _in_space(function: ColourFunction, space: ColourSpace) -> ColourFunction:
     """A function of stored sRGB, for another space. What a colour has beyond sRGB's gamut is kept."""
     assert space.to_srgb is not None
-    has_srgb_primaries = np.allclose(space.to_srgb, IDENTITY, 0, 1e-6)
-    if has_srgb_primaries and space.curve == SRGB:
+    if _is_srgb(space):
         return function
     there, back = (matrix.T.astype(np.float32) for matrix in (space.to_srgb, np.linalg.inv(space.to_srgb)))
 
     def converted(colours: np.ndarray) -> np.ndarray:
         srgb = space.curve.decode(colours) @ there
-        inside = srgb.clip(0, 1) if has_srgb_primaries else _inside_srgb(srgb)
+        inside = srgb.clip(0, 1)
         change = SRGB.decode(function(SRGB.encode(inside))) - inside
         return _encoded_unclipped(space.curve, (srgb + change) @ back)
 
     return converted
 
 
-def _inside_srgb(srgb: np.ndarray) -> np.ndarray:
-    edge = (_GAMUT_EDGE * srgb @ LUMINANCE.astype(srgb.dtype)).clip(1e-9)[:, None]
-    rounded = (srgb.clip(-edge, edge) + edge) ** 2 / (4 * edge)
-    return np.where(srgb < edge, rounded, srgb).clip(0, 1)
+def _is_srgb(space: ColourSpace) -> bool:
+    return space.curve == SRGB and space.to_srgb is not None and abs(space.to_srgb - IDENTITY).max() < 1e-6
 
 
 def _encoded_unclipped(curve: Curve, light: np.ndarray) -> np.ndarray:

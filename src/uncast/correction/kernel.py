@@ -12,20 +12,21 @@ from numba import uintp
 from numba.extending import register_jitable
 
 from uncast.core.compiling import compiler
-from uncast.correction import arithmetic, program, tables
-from uncast.correction.arithmetic import ONE, ZERO, between, clamped, highlight_kept, mixed, place
-from uncast.correction.program import CURVE_REACH, EASED, KEEPING_HIGHLIGHTS, NO_GAINS, GainRows, Program, Scales
+from uncast.correction import arithmetic, gathering, nodes, program, tables
+from uncast.correction.arithmetic import ONE, ZERO, between, clamped, crowded, highlight_kept, mixed, place
+from uncast.correction.program import EASED, KEEPING_HIGHLIGHTS, NO_GAINS, GainRows, Program, Scales
 from uncast.correction.program import run as run_in_numpy
+from uncast.correction.tables import CURVE_REACH
 
 RUN = 128
 """Pixels at a time. The steps always work on a whole run, which lets their loops unroll."""
-_SCRATCH = np.dtype([("rgb", "f4", (3, RUN)), ("shares", "f4", (3, RUN)), ("index", "u4", RUN)])
-_CORNERS = np.dtype([("dark", "u8"), ("light", "u8")])
-"""A row of `Lattice.corners`, as one item."""
+_SCRATCH = np.dtype(
+    [("rgb", "f4", (3, RUN)), ("shares", "f4", (3, RUN)), ("index", "u4", RUN), ("corners", "i4", (4, RUN))]
+)
 
 # These flags change no result for finite values. Without them, each minimum and maximum has to look out for NaN.
 _FINITE = {"nnan", "ninf", "nsz"}
-_SOURCES = arithmetic.__file__, program.__file__, tables.__file__
+_SOURCES = arithmetic.__file__, gathering.__file__, nodes.__file__, program.__file__, tables.__file__
 _INLINED = {"_nrt": False, "cache": False, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 _step = compiler(*_SOURCES, fastmath=_FINITE, **_INLINED)
 _step_before_clipping = compiler(*_SOURCES, fastmath=False, **_INLINED)
@@ -37,10 +38,7 @@ def run(program: Program, scales: Scales, gains: GainRows, pixels: np.ndarray, o
     """`pixels` may have any strides that are whole items. `out` is contiguous."""
     if pixels.shape[1] < RUN:
         return run_in_numpy(program, scales, gains, pixels, out, top)
-    scratch, fetched = _aligned(1, _SCRATCH), _aligned(RUN, _CORNERS)
-    table = program.lattice.corners.reshape(-1).view(_CORNERS)
-    lookup = table, fetched, fetched.view(np.int32)
-    _run(program, scales, gains, *_flattened(pixels), out.reshape(-1), out.shape[:2], top, scratch, *lookup)
+    _run(program, scales, gains, *_flattened(pixels), out.reshape(-1), out.shape[:2], top, _scratch())
 
 
 def _flattened(pixels: np.ndarray) -> tuple[np.ndarray, int, tuple[int, ...]]:
@@ -53,15 +51,14 @@ def _flattened(pixels: np.ndarray) -> tuple[np.ndarray, int, tuple[int, ...]]:
     return memory, -sum(reach for reach in reaches if reach < 0), steps
 
 
-def _aligned(count: int, dtype: np.dtype) -> np.ndarray:
-    """An array that starts on a cache line, so that no vector straddles two."""
-    size = count * dtype.itemsize
-    buffer = np.empty(size + 64, np.uint8)
-    return buffer[-buffer.ctypes.data % 64 :][:size].view(dtype)
+def _scratch() -> np.ndarray:
+    """It starts on a cache line, so that no vector straddles two."""
+    buffer = np.empty(_SCRATCH.itemsize + 64, np.uint8)
+    return buffer[-buffer.ctypes.data % 64 :][: _SCRATCH.itemsize].view(_SCRATCH)
 
 
 @compiler(*_SOURCES, _nrt=False)
-def _run(program, scales, gains, memory, first, steps, out, shape, top, scratch, table, fetched, corners):
+def _run(program, scales, gains, memory, first, steps, out, shape, top, scratch):
     height, width = shape
     work = scratch[0]
     for row in range(height):
@@ -77,11 +74,11 @@ def _run(program, scales, gains, memory, first, steps, out, shape, top, scratch,
                 _mix(work, program.matrix)
             if program.curves.size:
                 _follow_curves(work, program.curves)
-            if table.size:
+            if program.lattice.corners.size:
                 _locate(work, program.lattice.reach, program.lattice.side)
-                for i in range(RUN):
-                    fetched[i] = table[work.index[i]]
-                _blend(work, corners, program.lattice.zero, program.lattice.scale)
+                for i in range(0, RUN, gathering.ROWS):
+                    gathering.gather(program.lattice.corners, work.index, i, work.corners)
+                _blend(work, program.lattice.zero, program.lattice.scale)
             _store(work, out, 3 * (row * width + left), scales, program.ceiling)
 
 
@@ -166,16 +163,18 @@ def _mix(work, matrix):
 def _locate(work, reach, side):
     rgb, shares = work.rgb, work.shares
     for i in range(RUN):
-        red, green, blue = place(rgb[0, i], reach), place(rgb[1, i], reach), place(rgb[2, i], reach)
+        red = place(crowded(rgb[0, i]), reach)
+        green = place(crowded(rgb[1, i]), reach)
+        blue = place(crowded(rgb[2, i]), reach)
         shares[0, i], shares[1, i], shares[2, i] = red[1], green[1], blue[1]
         work.index[i] = arithmetic.tetrahedron((red[0], green[0], blue[0]), (red[1], green[1], blue[1]), side)
 
 
 @_step
-def _blend(work, corners, zero, scale):
-    rgb, shares = work.rgb, work.shares
+def _blend(work, zero, scale):
+    rgb, shares, corners = work.rgb, work.shares, work.corners
     for i in range(RUN):
-        four = corners[4 * i], corners[4 * i + 1], corners[4 * i + 2], corners[4 * i + 3]
+        four = corners[0, i], corners[1, i], corners[2, i], corners[3, i]
         weights = arithmetic.corner_weights(shares[0, i], shares[1, i], shares[2, i])
         rgb[0, i] += (arithmetic.blended(four, weights, 0) - zero[0]) * scale[0]
         rgb[1, i] += (arithmetic.blended(four, weights, 1) - zero[1]) * scale[1]

@@ -10,7 +10,6 @@ from uncast.correction.arithmetic import NEIGHBOURS, ONE
 from uncast.correction.transform import Transform
 
 NO_GAINS, EASED, EXACT, KEEPING_HIGHLIGHTS = range(4)
-CURVE_REACH = tables.reach_of(tables.CURVE_CELLS)
 
 
 class Program(NamedTuple):
@@ -56,7 +55,7 @@ def program_of(transform: Transform) -> Program:
         scaling = KEEPING_HIGHLIGHTS if transform.keeps_highlights else EXACT
     matrix = np.zeros((0, 3)) if transform.matrix is None else transform.matrix
     curves = tables.curves_of(transform.curves) if transform.curves else tables.NO_CURVES
-    lattice = tables.lattice_of(transform.function) if transform.function else tables.NO_LATTICE
+    lattice = tables.lattice_of(transform.function, transform.cells) if transform.function else tables.NO_LATTICE
     return Program(scaling, np.float32(transform.ceiling), np.ascontiguousarray(matrix, np.float32), curves, lattice)
 
 
@@ -81,7 +80,7 @@ def run(program: Program, scales: Scales, gains: GainRows, pixels: np.ndarray, o
         planes = arithmetic.clamped(np.array([arithmetic.mixed(row, *planes) for row in program.matrix]), ONE)
     for curve, plane in zip(program.curves, planes, strict=True):
         if curve.size:
-            cell, share = arithmetic.place(np.sqrt(np.minimum(plane, ONE)), CURVE_REACH)
+            cell, share = arithmetic.place(np.sqrt(np.minimum(plane, ONE)), tables.CURVE_REACH)
             ends = curve.take(cell.astype(np.intp), axis=0)
             plane[...] = arithmetic.between(ends[..., 0], ends[..., 1], share)
     if program.lattice.corners.size:
@@ -100,7 +99,7 @@ def _scaled(program: Program, planes: np.ndarray, gains: np.ndarray) -> np.ndarr
 
 
 def _add_lattice(lattice: tables.Lattice, planes: np.ndarray) -> None:
-    cells, shares = arithmetic.place(planes, lattice.reach)
+    cells, shares = arithmetic.place(arithmetic.crowded(planes), lattice.reach)
     corners = lattice.corners.take(arithmetic.tetrahedron(cells, shares, lattice.side), axis=0)
     corners, weights = np.moveaxis(corners, -1, 0).copy(), arithmetic.corner_weights(*shares)
     for channel, plane in enumerate(planes):

@@ -11,13 +11,16 @@ from uncast.core.bands import for_bands
 from uncast.core.image import Levels
 from uncast.correction import program as plain
 from uncast.correction.program import Program, Scales
+from uncast.correction.transform import Transform
 
-KERNEL_PAYS_FROM = 10_000_000
+KERNEL_PAYS_FROM = 16_000_000
 """Pixels that NumPy gets through in the time that Numba takes to load. The kernel alone takes a tenth of it."""
+FRAME_PIXELS = 300_000
+"""An image of this size or more is seldom the last, so a second 1080p frame already loads the kernel."""
 _KERNEL_TYPES = tuple(map(np.dtype, (np.uint8, np.uint16, np.float32, np.float64)))
 _FRACTIONS = Levels(0, 1, LINEAR)
 
-_pixels_so_far = 0
+_work_expected = 0
 
 
 def run(
@@ -52,12 +55,22 @@ def run(
     return out
 
 
+def load_kernel(dtype: type) -> None:
+    """Get the kernel ready for pixels of one type, as a spare thread can do while a large file is decoded."""
+    from uncast.correction import kernel
+
+    pixels: np.ndarray = np.zeros((1, kernel.RUN, 3), dtype)
+    scales = _scales(_FRACTIONS, pixels.dtype, _FRACTIONS, pixels.dtype)
+    kernel.run(plain.program_of(Transform()), scales, plain.gain_rows(None, 1, 1), pixels, pixels.copy(), 0)
+
+
 def _engine(pixels: int) -> tuple[Callable[..., None], int]:
     """The way to run, and the size of band that suits it. Both ways give the same bits, so a process may switch."""
-    global _pixels_so_far
-    _pixels_so_far += pixels
-    if _pixels_so_far < (KERNEL_PAYS_FROM // 10 if "numba" in sys.modules else KERNEL_PAYS_FROM):
-        return plain.run, 12_000
+    global _work_expected
+    work = _work_expected + pixels
+    _work_expected += pixels if pixels < FRAME_PIXELS else 8 * pixels
+    if work < (KERNEL_PAYS_FROM / 10 if "numba" in sys.modules else KERNEL_PAYS_FROM):
+        return plain.run, 16_000
     from uncast.correction import kernel
 
     return kernel.run, 350_000

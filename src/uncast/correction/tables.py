@@ -6,31 +6,28 @@ from typing import NamedTuple
 
 import numpy as np
 
+from uncast.correction import nodes
 from uncast.correction.arithmetic import FIELD_BITS
-from uncast.correction.transform import ColourFunction
+from uncast.correction.nodes import ColourFunction
 
 FEWEST_CELLS, MOST_CELLS = 16, 32
 """Along each side of a lattice. A smooth function gets the fewest, which a small photo can afford."""
-TOLERANCE = 0.6 / 255
+TOLERANCE = 0.8 / 255
 """The estimated error above which a lattice is refined. Any error under one code rounds to within one code."""
 CURVE_CELLS = 8192
-_MARGIN = 0.5
-"""How far beyond black and white a lattice follows its function. Clipped at them, it would be many codes off there."""
-_AXIS_ORDERS = ((0, 1, 2), (0, 2, 1), (1, 0, 2), (2, 0, 1), (1, 2, 0), (2, 1, 0))
-"""From the greatest share to the least, for each tetrahedron of a cell as `arithmetic.tetrahedron` numbers them."""
+CURVE_REACH = nodes.reach(CURVE_CELLS)
 
 type Triple = tuple[np.float32, np.float32, np.float32]
 
 
 class Lattice(NamedTuple):
-    """What a function adds to each colour, at even steps. The colour itself is never quantised, so no depth is lost."""
+    """What a function adds to each colour, at its nodes. The colour itself is never quantised, so no depth is lost."""
 
     corners: np.ndarray
     """(tetrahedra, 4) int32, each a node's three channels. A pixel needs one row, which is one read from memory."""
     side: np.float32
     """The number of cells along each axis."""
     reach: np.float32
-    """A hair less than `side`, so that white falls in the last cell."""
     zero: Triple
     scale: Triple
     """What is added to a channel is (field - zero) * scale."""
@@ -41,11 +38,7 @@ def triple(values: np.ndarray) -> Triple:
     return first, second, third
 
 
-def reach_of(cells: int) -> np.float32:
-    return np.float32(cells * (1 - 2.0**-21))
-
-
-NO_LATTICE = Lattice(np.zeros((0, 4), np.int32), reach_of(0), reach_of(0), triple(np.zeros(3)), triple(np.zeros(3)))
+NO_LATTICE = Lattice(np.zeros((0, 4), np.int32), np.float32(0), np.float32(0), triple(np.zeros(3)), triple(np.zeros(3)))
 NO_CURVES = np.zeros((3, 0, 2), np.float32)
 
 
@@ -56,39 +49,31 @@ def curves_of(function: ColourFunction) -> np.ndarray:
     return np.ascontiguousarray(np.stack([values[:, :-1], values[:, 1:]], axis=-1))
 
 
-def lattice_of(function: ColourFunction) -> Lattice:
-    """As fine as the function's curvature needs. It does not depend on the image, so a crop gets the same colours."""
-    values = _sampled(function, FEWEST_CELLS)
-    excess = _error(values) / TOLERANCE
-    if excess > 1:  # The error falls with the square of the step.
-        values = _sampled(function, min(MOST_CELLS, 4 * math.ceil(FEWEST_CELLS * math.sqrt(excess) / 4)))
-    return _packed(values)
-
-
-@lru_cache(8)
-def nodes(cells: int) -> np.ndarray:
-    """(n, 3): the colours at a lattice's nodes, with blue changing fastest."""
-    steps = np.linspace(0, 1, cells + 1, dtype=np.float32)
-    colours = np.stack(np.meshgrid(steps, steps, steps, indexing="ij"), axis=-1).reshape(-1, 3)
-    colours.flags.writeable = False
-    return colours
+def lattice_of(function: ColourFunction, cells: int | None = None) -> Lattice:
+    """By default as fine as the function's curvature needs. No image has a say, so a crop gets the same colours."""
+    if cells is None:
+        added = _sampled(function, FEWEST_CELLS)
+        excess = _error(added) / TOLERANCE
+        if excess <= 1:
+            return _packed(added, FEWEST_CELLS)
+        needed = FEWEST_CELLS * math.sqrt(excess)  # The error falls with the square of the step.
+        cells = min(MOST_CELLS, 4 * math.ceil(needed / 4))
+    return _packed(_sampled(function, cells), cells)
 
 
 def _sampled(function: ColourFunction, cells: int) -> np.ndarray:
-    """(3, red, green, blue)"""
-    values = np.ascontiguousarray(function(nodes(cells)).T, np.float32)
-    return values.clip(-_MARGIN, 1 + _MARGIN).reshape(3, cells + 1, cells + 1, cells + 1)
+    """(3, nodes)"""
+    return np.ascontiguousarray(nodes.added(function, nodes.colours(cells)).T, np.float32)
 
 
-def _error(values: np.ndarray) -> float:
+def _error(added: np.ndarray) -> float:
     """Half way between two nodes, a line is off by an eighth of the second difference. Clipped values do not count."""
-    side = values.shape[1]
-    flat = values.reshape(3, -1)
-    matters = abs(flat - 0.5) < 0.55
+    results = added + nodes.colours(FEWEST_CELLS).T
+    matters = (results > -0.02) & (results < 1.02)
     worst = 0.0
-    for step, is_inside in _directions(side):
+    for step, is_inside in _directions(FEWEST_CELLS + 1):
         middle = np.s_[:, step:-step]
-        bend = flat[:, : -2 * step] + flat[:, 2 * step :] - 2 * flat[middle]
+        bend = added[:, : -2 * step] + added[:, 2 * step :] - 2 * added[middle]
         worst = max(worst, float(abs(bend * (matters[middle] & is_inside)).max()))
     return worst / 8
 
@@ -101,24 +86,12 @@ def _directions(side: int) -> list[tuple[int, np.ndarray]]:
     return [(step, inner[step:-step]) for step, inner in zip(steps, [*is_inner, is_inner.all(axis=0)], strict=True)]
 
 
-def _packed(values: np.ndarray) -> Lattice:
-    cells = values.shape[1] - 1
-    added = values.reshape(3, -1) - nodes(cells).T
+def _packed(added: np.ndarray, cells: int) -> Lattice:
     least, most = added.min(axis=1, initial=0), added.max(axis=1, initial=0)
     step = np.maximum(most - least, 1e-12) / (2**FIELD_BITS - 2)
     zero = np.ceil(-least / step)  # A whole number, so that where nothing is added, nothing is.
     fields = (np.rint(added / step[:, None]) + zero[:, None]).astype(np.int32).clip(0, 2**FIELD_BITS - 1)
     packed = fields[0] | fields[1] << FIELD_BITS | fields[2] << 2 * FIELD_BITS
     shifts = 2.0 ** (FIELD_BITS * np.arange(3))
-    corners = packed.take(_corner_nodes(cells), mode="wrap")
-    return Lattice(corners, np.float32(cells), reach_of(cells), triple(zero * shifts), triple(step / shifts))
-
-
-@lru_cache(8)
-def _corner_nodes(cells: int) -> np.ndarray:
-    """(tetrahedra, 4): each one's path from its cell's darkest node to the brightest, one axis at a time."""
-    side = cells + 1
-    steps = np.array([side**2, side, 1])
-    paths = np.array([[0, *steps[list(order)].cumsum()] for order in _AXIS_ORDERS])
-    darkest = np.arange(side**3).reshape(side, side, side)[:-1, :-1, :-1]
-    return (darkest.reshape(-1, 1, 1) + paths).reshape(-1, 4)
+    corners = packed.take(nodes.corners(cells), mode="wrap")
+    return Lattice(corners, np.float32(cells), nodes.reach(cells), triple(zero * shifts), triple(step / shifts))

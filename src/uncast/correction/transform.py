@@ -1,15 +1,12 @@
 """A change of colours, as steps that the kernel can run. Calling one is the definition that the kernel is held to."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from uncast.correction import arithmetic
+from uncast.correction import arithmetic, nodes
 from uncast.correction.arithmetic import NEIGHBOURS
-
-type ColourFunction = Callable[[np.ndarray], np.ndarray]
-"""From (n, 3) colours between 0 and 1 to (n, 3) colours, which need not be clipped."""
+from uncast.correction.nodes import ColourFunction
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +26,8 @@ class Transform:
     """A function in which each channel depends on itself alone. It may have kinks, and is clipped to 0 and 1."""
     function: ColourFunction | None = None
     """Any smooth function. It is sampled into a lattice."""
+    cells: int | None = None
+    """For a `function` with creases: it is read only at the nodes of a lattice of so many cells, which smooths them."""
 
     @property
     def is_identity(self) -> bool:
@@ -43,7 +42,8 @@ class Transform:
         if self.curves is not None:
             colours = self.curves(colours.reshape(-1, 3)).reshape(colours.shape).clip(0, 1)
         if self.function is not None:
-            colours = self.function(colours.reshape(-1, 3)).reshape(colours.shape)
+            function = nodes.interpolated(self.function, self.cells) if self.cells else self.function
+            colours = function(colours.reshape(-1, 3)).reshape(colours.shape)
         return colours
 
     def scaled(self, colours: np.ndarray, gains: np.ndarray) -> np.ndarray:

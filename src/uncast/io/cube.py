@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from uncast.correction import tables
+from uncast.correction import nodes
 from uncast.correction.correction import Correction
 from uncast.errors import UncastError, naming
 from uncast.io.atomic import write_bytes
@@ -26,7 +26,7 @@ def write_cube(correction: Correction, path: str | os.PathLike[str]) -> None:
         raise UncastError("a .cube runs from 0 to 1, and would clip this picture's highlights")
     is_smooth = correction.transform.curves is None and correction.space.encoding == "srgb"
     size = USUAL_SIZE if is_smooth else FINE_SIZE
-    colours = tables.nodes(size - 1)[:, ::-1].copy()  # In a cube, red changes fastest.
+    colours = nodes.grid(np.linspace(0, 1, size))[:, ::-1]  # In a cube, red changes fastest.
     text = io.BytesIO()
     text.write(MARK + f'\nTITLE "White balance"\nLUT_3D_SIZE {size}\n'.encode())
     np.savetxt(text, correction(colours).clip(0, 1), "%.6f")
