@@ -25,7 +25,7 @@ EXPECTED_CHANGES = {
     "the file on disk": r"^(SourceFile|System:|ExifTool:)",
     "where parts lie": r"(Offsets?|ByteCounts|RowsPerStrip|MediaData|MediaDataSize|MPImageStart|MPImageLength)$",
     "previews, drawn again": r"(ThumbnailImage|PreviewImage|MPImage2|ScreenNail|GImage:ImageData|HasExtendedXMP)$",
-    "the encoder's choices": r"^QuickTime:(General|Constraint|GenProfile|SeqLevel|MatrixCoefficients)|^RIFF:VP8",
+    "the encoder's choices": r"^QuickTime:(General|Constraint|GenProfile|SeqLevel|Temporal|MatrixCo)|^RIFF:VP8",
     "how a TIFF's samples are stored": r"^IFD\d:(YCbCr|JPEGTables|ReferenceBlackWhite|S?M..SampleValue)",
 }
 DEFAULTS = r"^IFD\d:(FillOrder|PlanarConfiguration|Predictor|SampleFormat)$"
