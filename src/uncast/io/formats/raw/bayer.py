@@ -119,7 +119,7 @@ def _differences(mosaic: Cells, step: Place) -> Cells:
 
 def _unsteadiness(differences: Cells, step: Place) -> np.ndarray:
     """For each cell, from how much the differences change along a direction in it and the cells around it."""
-    total = np.float32(1e-5)
+    total = np.array(1e-5, np.float32)
     for place in _PLACES:
         change = _near(differences, place, step, 1) - _near(differences, place, step, -1)
         total = np.add(np.abs(change, out=change), total, out=change)
@@ -129,7 +129,7 @@ def _unsteadiness(differences: Cells, step: Place) -> np.ndarray:
 
 
 def _smoothed(differences: Cells, place: Place, step: Place) -> np.ndarray:
-    """Green less the place's own colour, weighed 1, 2, 1 along a direction. At green neighbours the sign is opposite."""
+    """Green less the place's own colour, weighed 1, 2, 1 along a direction. At green pixels the sign is opposite."""
     own = _near(differences, place)
     plane = own - _either_side(differences, place, step)
     plane += own

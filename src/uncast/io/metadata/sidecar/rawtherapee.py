@@ -79,7 +79,7 @@ def updated(sidecar: bytes, wanted: Settings) -> bytes:
         text = "[Exposure]\nHistogramMatching=true\n\n" if is_raw else ""
     ending = "\r\n" if "\r\n" in text else "\n"
     lines, group = [], ""
-    for line in text.rstrip("\r\n").replace("\r\n", "\n").split("\n") if text else ():
+    for line in re.split(r"\r\n?|\n", text.rstrip("\r\n")) if text else ():
         if not re.fullmatch(r"\s*(#.*|\[.+\]\s*|[^=]+=.*|)", line):
             raise UncastError("is not a RawTherapee profile, and was left as it is")
         group = line.strip() if line.lstrip().startswith("[") else group
