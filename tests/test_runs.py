@@ -84,7 +84,8 @@ def test_ctrl_c_stops_a_folder_of_clips_and_keeps_those_that_are_done(run, clips
         try:
             wait_until(lambda: (out / ".uncast.jsonl").exists() and any(out.glob("*.part")), process)
             process.send_signal(signal.SIGINT)
-            assert process.wait(10) == 130 and b"Traceback" not in process.stderr.read()
+            assert process.wait(10) == 130
+            assert process.stderr.read() == b"uncast: interrupted; run the same command to go on\n"
         finally:
             process.kill()
     assert sorted(path.name for path in out.iterdir()) == [".uncast.jsonl", "a.mp4"]

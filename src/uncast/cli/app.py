@@ -18,6 +18,7 @@ app = App(
     version=uncast.__version__,
     default_parameter=Parameter(negative=()),
     result_action="return_value",
+    suppress_keyboard_interrupt=False,
 )
 app.command(correct.correct, sort_key=0)
 app.command(estimate.estimate, sort_key=1)

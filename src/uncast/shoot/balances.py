@@ -18,7 +18,7 @@ from uncast.shoot.looks import Look
 from uncast.shoot.overlap import FROM_CONES, WHITE, degrees
 
 SCENE, FINISHED = "scene", "finished"
-NOISE = 0.6
+NOISE = 0.8
 """Degrees. A smaller change of balance is taken for none, so that errors do not add up along a run of photos."""
 _NOISE_OF_RENDERING = 2.0
 """The same between a RAW and a finished photo, whose colours are rendered differently."""

@@ -10,8 +10,8 @@ from uncast.shoot import balances
 from uncast.shoot.links import Link
 from uncast.shoot.looks import Look
 
-_LIGHT_SCALE = 4.0
-"""Degrees between two lights, in cone space, that count as one unit of difference."""
+_RAW_SCALE, _FINISHED_SCALE = 2.5, 7.0
+"""Degrees between two lights, in cone space, that count as one unit of difference. A RAW's estimate errs far less."""
 _PALETTE_SCALE = 0.12
 """The same for the cosine of two palettes, short of 1."""
 
@@ -61,7 +61,8 @@ class Groups:
     def difference(self, link: Link) -> float:
         """In light and in colours. Whole groups are compared, so that a chain of small steps cannot join any two."""
         one, other = self.of[link.first], self.of[link.second]
-        return self.degrees_apart(link) / _LIGHT_SCALE + (1 - _cosine(one.palette, other.palette)) / _PALETTE_SCALE
+        scale = _FINISHED_SCALE if one.basis == balances.FINISHED else _RAW_SCALE
+        return self.degrees_apart(link) / scale + (1 - _cosine(one.palette, other.palette)) / _PALETTE_SCALE
 
     def degrees_apart(self, link: Link) -> float:
         """Of the groups' lights. One without evidence, as of black-and-white photos, agrees with any."""

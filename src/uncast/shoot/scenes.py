@@ -24,9 +24,9 @@ _MOST_STOPS = 1.5
 _MOST_FROM_CHART = 15.0
 """Degrees. A chart is there because estimates err, but one further than this from a scene's is under another lamp."""
 
-_ALLOWANCE_BY_PAUSE = {60.0: 2.5, 300.0: 1.5, 1800.0: 0.5}
+_ALLOWANCE_BY_PAUSE = {15.0: 3.3, 60.0: 2.3, 300.0: 1.3, 1800.0: 0.4}
 """The `Groups.difference` that photos so many seconds apart may have."""
-_ALLOWANCE_UNTIMED = {True: 0.6, False: 0.1}
+_ALLOWANCE_UNTIMED = {True: 0.7, False: 0.1}
 """The same for photos without a time, by whether they are near each other in the order given."""
 
 
@@ -63,9 +63,13 @@ def _under_one_light(link: Link, gains: np.ndarray, looks: Sequence[Look]) -> bo
     if degrees(gains) < _MOST_DRIFT:
         return True
     pause = first.capture.seconds_from(second.capture)
+    return pause is not None and pause < _MOMENT and _exposure_held(first, second)
+
+
+def _exposure_held(first: Look, second: Look) -> bool:
+    """Another lamp is seldom as bright as the last."""
     one, other = first.capture.brightness, second.capture.brightness
-    exposure_held = one is None or other is None or abs(one - other) < _MOST_STOPS
-    return pause is not None and pause < _MOMENT and exposure_held
+    return one is None or other is None or abs(one - other) < _MOST_STOPS
 
 
 def _allowance(link: Link, looks: Sequence[Look]) -> float:
@@ -77,7 +81,8 @@ def _allowance(link: Link, looks: Sequence[Look]) -> float:
     pause = first.capture.seconds_from(second.capture)
     if pause is None:
         return _ALLOWANCE_UNTIMED[link.is_near]
-    return float(np.interp(pause, list(_ALLOWANCE_BY_PAUSE), list(_ALLOWANCE_BY_PAUSE.values())))
+    allowance = float(np.interp(pause, list(_ALLOWANCE_BY_PAUSE), list(_ALLOWANCE_BY_PAUSE.values())))
+    return allowance if _exposure_held(first, second) else allowance / 2
 
 
 def _join_lone_charts(looks: Sequence[Look], order: Sequence[int], groups: Groups) -> None:
