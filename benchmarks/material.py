@@ -8,8 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 import av
-import cv2
 import numpy as np
+import PIL.Image
 import skimage.data
 import tifffile
 
@@ -18,11 +18,19 @@ import uncast
 UNCAST = Path(sys.executable).with_name("uncast")
 
 
+def enlarged(pixels: np.ndarray, height: int, width: int) -> np.ndarray:
+    return np.array(PIL.Image.fromarray(pixels).resize((width, height), PIL.Image.Resampling.BILINEAR))
+
+
+def with_grain(pixels: np.ndarray, grain: np.ndarray) -> np.ndarray:
+    return np.minimum(pixels, 255 - grain) + grain
+
+
 def photo(height: int, width: int, name: str = "astronaut") -> np.ndarray:
     """A real photo with a warm cast, enlarged, and with grain so that it compresses like one from a camera."""
-    pixels = cv2.resize(uncast.correct(getattr(skimage.data, name)(), [0.8, 1, 1.6]), (width, height))
+    pixels = enlarged(uncast.correct(getattr(skimage.data, name)(), [0.8, 1, 1.6]), height, width)
     grain = np.random.default_rng(0).integers(0, 7, (height, width), np.uint8)
-    return cv2.add(pixels, cv2.merge([grain] * 3), pixels)
+    return with_grain(pixels, grain[..., None])
 
 
 def clip(path: Path, count: int, noise: int = 6) -> Path:
@@ -33,8 +41,8 @@ def clip(path: Path, count: int, noise: int = 6) -> Path:
         stream = file.add_stream("libx264", 30, {"crf": "20", "preset": "veryfast"}, width=1920, height=1080)
         for step in range(count):
             left = 4 * abs(step % 120 - 60)
-            grain = cv2.resize(rng.integers(0, 2 * noise + 1, (540, 960, 3), np.uint8), (1920, 1080))
-            file.mux(stream.encode(av.VideoFrame.from_ndarray(cv2.add(wide[:, left : left + 1920], grain))))
+            grain = enlarged(rng.integers(0, 2 * noise + 1, (540, 960, 3), np.uint8), 1080, 1920)
+            file.mux(stream.encode(av.VideoFrame.from_ndarray(with_grain(wide[:, left : left + 1920], grain))))
         file.mux(stream.encode())
     return path
 

@@ -1,105 +1,114 @@
-"""Time uncast and its peers in turn, and print a Markdown table.
+"""Time uncast's Python calls and their peers in turn, and print a Markdown table.
 
-Usage: python benchmarks/speed.py PEER_PYTHON [RAW_FILE]
+Usage: python benchmarks/speed.py arrays PEER_PYTHON | ways | raw [RAW_FILE ...]
 PEER_PYTHON belongs to a venv with opencv-contrib-python-headless.
 """
 
-import os
+import io
+import statistics
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
-import cv2
 import numpy as np
-from material import UNCAST, clip, command, dng, in_turn, photo, shown, timed
+import PIL.Image
+from material import UNCAST, command, dng, in_turn, photo, shown, timed
 
 import uncast
+from uncast.colour import spaces
+from uncast.colour.curves import HLG
 
-PEER = sys.argv[1], Path(__file__).with_name("peer.py")
 RAWPY = """import sys, rawpy, tifffile
 tifffile.imwrite(sys.argv[2], rawpy.imread(sys.argv[1]).postprocess(use_camera_wb=True, output_bps=16))"""
-TRANSCODE = """import sys, av
-with av.open(sys.argv[1]) as reader, av.open(sys.argv[2], "w") as writer:
-    stream = writer.add_stream("libx264", 30, {"crf": "17"}, width=1920, height=1080)
-    stream.codec_context.thread_type = reader.streams.video[0].codec_context.thread_type = "AUTO"
-    for frame in reader.decode(video=0):
-        frame.pict_type = 0
-        writer.mux(stream.encode(frame))
-    writer.mux(stream.encode())"""
 
 
-def row(work, peer, ours, theirs):
-    print(f"| {work} | {shown(ours)} | {peer} | {shown(theirs)} | {theirs / ours:.2f}x |", flush=True)
+def row(work, other, ours, theirs):
+    print(f"| {work} | {shown(ours)} | {other} | {shown(theirs)} | {theirs / ours:.2f}x |", flush=True)
 
 
-def array(work, pixels, folder, calls=1, **options):
+def correcting(source, **options):
+    return timed(partial(uncast.correct, source, **options))
+
+
+def against_opencv(work, pixels, folder, peer_python, calls=1, **options):
     np.save(folder / "pixels.npy", pixels)
-    with subprocess.Popen([*PEER, "array", folder / "pixels.npy"], stdin=-1, stdout=-1, text=True, bufsize=1) as peer:
+    words = [peer_python, Path(__file__).with_name("peer.py"), "array", folder / "pixels.npy"]
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1) as peer:
 
         def theirs():
             peer.stdin.write("\n")
             return float(peer.stdout.readline())
 
-        ours = timed(lambda: uncast.correct(pixels, encoding="srgb", **options))
-        turns = [lambda side=side: np.median([side() for _ in range(calls)]) for side in (ours, theirs)]
-        row(work, "LearningBasedWB", *in_turn(*turns, rounds=21 if calls == 1 else 7))
+        def median_of(side):
+            return statistics.median(side() for _ in range(calls))
+
+        turns = [partial(median_of, side) for side in (correcting(pixels, encoding="srgb", **options), theirs)]
+        row(work, "LearningBasedWB", *in_turn(*turns, rounds=15 if calls == 1 else 7))
 
 
-def afresh(output, timer):
-    """Each round writes a new file: the two sides replace one at different costs."""
+def arrays(folder, peer_python):
+    large, frame = photo(4000, 6000), photo(1080, 1920)
+    against_opencv("24 MP 8-bit array", large, folder, peer_python)
+    against_opencv("The same with `local=True`", large, folder, peer_python, local=True)
+    against_opencv("1080p array", frame, folder, peer_python)
+    against_opencv("The same, nine calls a turn", frame, folder, peer_python, calls=9)
+    against_opencv("24 MP 16-bit array", large * np.uint16(257), folder, peer_python)
+    others = {
+        "float32 sRGB": lambda: large / np.float32(255),
+        "BGR view": lambda: large[..., ::-1].copy()[..., ::-1],
+        "mirrored view": lambda: large[:, ::-1],
+        "transposed view": lambda: large.swapaxes(0, 1),
+        "Display P3": lambda: uncast.Image(large, matrix=spaces.to_srgb(spaces.DISPLAY_P3)),
+        "16-bit HLG": lambda: uncast.Image(large * np.uint16(200), curve=HLG, matrix=spaces.to_srgb(spaces.BT2020)),
+    }
+    for name, make in others.items():
+        row(f"24 MP {name}", "Our plain 8-bit array", *in_turn(correcting(make(), encoding="srgb"), correcting(large)))
 
-    def seconds():
-        output.unlink(missing_ok=True)
+
+def ways(folder):
+    import torch
+
+    def loop(call, batch):
+        return timed(lambda: [call(pixels) for pixels in batch])
+
+    wide = photo(300, 424)
+    for name, batch in (
+        ("200 images of 224 px", np.stack([wide[step % 76 :, step:][:224, :224] for step in range(200)])),
+        ("4 images of 6 MP", np.stack([photo(2000, 3000)] * 4)),
+    ):
+        for call in (uncast.estimate, uncast.correct):
+            times = in_turn(timed(partial(call, batch)), loop(call, batch), rounds=3)
+            row(f"`{call.__name__}`, a batch of {name}", "A loop", *times)
+    for name, pixels in (("224 px", photo(224, 224)), ("12 MP", photo(3000, 4000))):
+        tensor = torch.from_numpy(pixels).permute(2, 0, 1).contiguous()
+        row(f"{name} uint8 tensor", "The array", *in_turn(correcting(tensor), correcting(pixels)))
+        PIL.Image.fromarray(pixels).save(path := folder / "photo.jpg", quality=90)
+        by_path = timed(lambda path=path: uncast.write(uncast.correct(path), io.BytesIO()))
+        row(
+            f"{name} JPEG, bytes to bytes",
+            "A path and `write`",
+            *in_turn(correcting(path.read_bytes()), by_path, rounds=3),
+        )
+        cube = timed(partial(uncast.save_cube, pixels, folder / "look.cube"))
+        row(f"{name} array to a `.cube`", "`correct`", *in_turn(cube, correcting(pixels), rounds=3))
+
+
+def raw(folder, *files):
+    output = folder / "result.tif"
+
+    def afresh(timer):
+        output.unlink(missing_ok=True)  # The two sides would replace a file at different costs.
         return timer()
 
-    return seconds
-
-
-def main(folder):
-    print("| Work | uncast | Peer | Its time | Our speed |\n|---|---|---|---|---|")
-    large = photo(4000, 6000)
-    array("24 MP 8-bit array", large, folder)
-    array("The same, nine calls a turn", large, folder, 9)
-    array("1080p array", photo(1080, 1920), folder)
-    array("The same, nine calls a turn", photo(1080, 1920), folder, 9)
-    array("24 MP with `local=True`", large, folder, local=True)
-    array("24 MP 16-bit array", large * np.uint16(257), folder)
-
-    def correct(source, output):
-        return afresh(folder / output, command(UNCAST, "correct", source, "-o", folder / output))
-
-    for name in ("in", "theirs"):
-        (folder / name).mkdir()
-    cv2.imwrite(str(folder / "in/0.jpg"), large[..., ::-1])  # The quality that the peer writes too.
-    for index in range(1, 40):
-        os.link(folder / "in/0.jpg", folder / f"in/{index}.jpg")
-    loop = command(*PEER, "folder", folder / "in", folder / "theirs")
-    row(
-        "Forty 24 MP JPEGs, whole process",
-        "imread, balance, imwrite",
-        *in_turn(correct(folder / "in", "ours"), loop, rounds=1),
-    )
-    for raw in (dng(folder / "24MP.dng", 4000, 6000), *sys.argv[2:]):
-        plain = afresh(folder / "theirs.tif", command(sys.executable, "-c", RAWPY, raw, folder / "theirs.tif"))
-        row(
-            f"{Path(raw).name} to 16-bit TIFF, whole process",
-            "rawpy, tifffile",
-            *in_turn(correct(raw, "raw.tif"), plain, rounds=5),
-        )
-    cv2.imwrite(str(folder / "small.jpg"), photo(480, 640)[..., ::-1])
-    imports = command(sys.executable, "-c", "import numpy, onnxruntime")
-    row(
-        "One small JPEG, whole process",
-        "`import numpy, onnxruntime`",
-        *in_turn(correct(folder / "small.jpg", "s.jpg"), imports),
-    )
-    for name, noise in (("with sensor noise", 6), ("noise-free", 0)):
-        plain = command(sys.executable, "-c", TRANSCODE, clip(folder / "a.mp4", 150, noise), folder / "theirs.mp4")
-        times = in_turn(correct(folder / "a.mp4", "b.mp4"), plain, rounds=1)
-        row(f"150 frames of 1080p H.264, {name}", "Decode and encode alone", *times)
+    for source in (dng(folder / "24MP.dng", 4000, 6000), *files):
+        sides = command(UNCAST, "correct", source, "-o", output), command(sys.executable, "-c", RAWPY, source, output)
+        times = in_turn(*(partial(afresh, side) for side in sides), rounds=5)
+        row(f"{Path(source).name} to 16-bit TIFF, whole process", "rawpy, tifffile", *times)
 
 
 if __name__ == "__main__":
+    print("| Work | uncast | Against | Its time | Our speed |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as temporary:
-        main(Path(temporary))
+        {"arrays": arrays, "ways": ways, "raw": raw}[sys.argv[1]](Path(temporary), *sys.argv[2:])

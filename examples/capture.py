@@ -1,14 +1,14 @@
-"""Balance an OpenCV capture. Usage: python capture.py CAMERA_NUMBER_OR_CLIP LAST_FRAME.png"""
+"""Balance a live stream or a clip, frame by frame. Usage: python capture.py CAMERA_DEVICE_OR_CLIP LAST_FRAME.png"""
 
 import sys
 
-import cv2
+import av
 
 import uncast
 
-capture = cv2.VideoCapture(int(sys.argv[1]) if sys.argv[1].isdecimal() else sys.argv[1])
 tracker = uncast.Tracker()
-while (frame := capture.read()[1]) is not None:
-    # OpenCV's frames are BGR and uncast's are RGB. Unconverted, a warm light would look like a cool one.
-    fixed = tracker.correct(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB))
-    cv2.imwrite(sys.argv[2], cv2.cvtColor(fixed, cv2.COLOR_RGB2BGR))
+with av.open(sys.argv[1]) as stream:
+    for frame in stream.decode(video=0):
+        # Frames must be RGB. OpenCV's are BGR, in which a warm light looks cool: pass those as frame[..., ::-1].
+        fixed = tracker.correct(frame.to_ndarray(format="rgb24"))
+uncast.write(uncast.Image(fixed), sys.argv[2])

@@ -16,8 +16,10 @@ def example(name, *arguments):
     return np.array(subprocess.check_output([sys.executable, script, *arguments]).split(), float)
 
 
-def test_dataloader(photo):
-    assert difference(example("dataloader.py", photo.parent), uncast.correct(photo).pixels.mean((0, 1))).max() < 3
+def test_dataloader(photo, tmp_path):
+    (tmp_path / "people").mkdir()
+    fixed = uncast.correct(photo.rename(tmp_path / "people/a.jpg"))
+    assert difference(example("dataloader.py", tmp_path) * 255, fixed.pixels.mean((0, 1))).max() < 3
 
 
 def test_capture(warm, balanced, tmp_path):

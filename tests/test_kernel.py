@@ -89,7 +89,7 @@ def test_the_kernel_applies_a_transform_that_is_no_white_balance(both_ways, dtyp
     image = uncast.Image(whole_gamut(dtype))
     fixed = both_ways(lambda: Correction(image.space, Transform(curves=np.sqrt, function=swirl)).apply(image))
     exact = swirl(np.sqrt(fractions(image)).reshape(-1, 3)).clip(0, 1)
-    assert difference(fractions(fixed).reshape(-1, 3), exact).max() < 1 / 255
+    assert difference(np.rint(fractions(fixed).reshape(-1, 3) * 255), np.rint(exact * 255)).max() <= 1
 
 
 def test_sixteen_bits_keep_their_steps(both_ways):

@@ -31,7 +31,8 @@ def find_light(source: Source, edit: Edit) -> Illuminant:
             return replace(NEUTRAL, confidence=0.0).measured_in(image.space)
         if edit.region:
             return light_of_regions(image, edit.region, bool(edit.local))
-        return registry.run(estimator, preview_for(estimator, image, edit), edit.local).measured_in(image.space)
+        light = registry.run(estimator, preview_for(estimator, image, edit), edit.local)
+        return light.measured_in(image.space) if image.camera else light
 
 
 def given_light(edit: Edit) -> Illuminant | None:
