@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import PIL.Image
+from clips import write_clip
 from conftest import difference
-from test_video import write_clip
 
 import uncast
 from uncast.estimators.shipped import model_path

@@ -7,7 +7,6 @@ import numpy as np
 
 from uncast.colour.curves import LINEAR
 from uncast.colour.spaces import ColourSpace
-from uncast.core import resampling
 from uncast.core.edit import Edit
 from uncast.core.illuminant import Illuminant
 from uncast.core.image import Image, Levels
@@ -56,16 +55,11 @@ class Correction:
 
         The shape is (..., 3) or, with a map, a whole frame's. `apply` agrees with this within one 8-bit code.
         """
-        gains = self.transform.gains
-        if gains is not None and not self.is_global:
-            return self.at(colours, resampling.bilinear(gains, *colours.shape[:2]))
-        return self.at(colours, None)
-
-    def at(self, colours: np.ndarray, gains: np.ndarray | None) -> np.ndarray:
-        """The same for colours at whose places the map has these gains."""
         if self.is_identity:
             return colours
-        return self.transform(self.space.curve.decode(colours) if self._works_on_light else colours, gains)
+        if self._works_on_light:
+            colours = self.space.curve.decode(colours)
+        return self.transform(colours)
 
     def apply(self, image: Image) -> Image:
         """A new image, from one in `space`. A camera RAW comes out developed, as 16-bit sRGB."""

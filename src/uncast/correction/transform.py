@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from uncast.core import resampling
 from uncast.correction import arithmetic, nodes
 from uncast.correction.arithmetic import NEIGHBOURS
 from uncast.correction.nodes import ColourFunction
@@ -33,10 +34,12 @@ class Transform:
     def is_identity(self) -> bool:
         return all(step is None for step in (self.gains, self.matrix, self.curves, self.function))
 
-    def __call__(self, colours: np.ndarray, gains: np.ndarray | None = None) -> np.ndarray:
-        """(..., 3) colours, not clipped after `function`. `gains` are those at the colours' places in a map."""
+    def __call__(self, colours: np.ndarray) -> np.ndarray:
+        """(..., 3) colours, or a whole frame for a map. The result of `function` is not clipped."""
         if self.gains is not None:
-            colours = self.scaled(colours, self.gains.reshape(3) if gains is None else gains)
+            is_map = self.gains.size > 3
+            gains = resampling.bilinear(self.gains, *colours.shape[:2]) if is_map else self.gains[0, 0]
+            colours = self._scaled(colours, gains)
         if self.matrix is not None:
             colours = arithmetic.clamped(colours @ self.matrix.T, 1)
         if self.curves is not None:
@@ -46,8 +49,7 @@ class Transform:
             colours = function(colours.reshape(-1, 3)).reshape(colours.shape)
         return colours
 
-    def scaled(self, colours: np.ndarray, gains: np.ndarray) -> np.ndarray:
-        """The first step alone."""
+    def _scaled(self, colours: np.ndarray, gains: np.ndarray) -> np.ndarray:
         if self.is_eased:
             return arithmetic.eased(colours, gains)
         scaled = colours * gains

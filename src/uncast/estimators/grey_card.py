@@ -91,19 +91,15 @@ def _map_through(image: Image, windows: list[tuple[slice, slice]], greys: np.nda
         (_covering(rows, size[0], len(shown)), _covering(columns, size[1], shown.shape[1])) for rows, columns in windows
     ]
     shares = as_stored(spreading.shares(shown, seeds), orientation)
-    stored = space.curve.encode(greys).astype(np.float32)
-
-    def spread(lights: np.ndarray) -> Illuminant:
-        return Illuminant(shares @ unit(lights).astype(np.float32), confidence=1.0)
+    stored = space.curve.encode(greys[None]).astype(np.float32)
+    areas = shares.mean(axis=(0, 1))[None]
 
     def corrected(lights: np.ndarray) -> np.ndarray:
-        correction = Correction.of(space, spread(lights), Edit())
-        gains = correction.transform.gains
-        if gains is None or correction.is_global:
-            return correction(stored)
-        return correction.at(stored, np.array([upright(gains, orientation)[seed].mean(axis=(0, 1)) for seed in seeds]))
+        """A row of the greys under a row of their lights, weighed as in the whole map, stands in for the photo."""
+        return Correction.of(space, Illuminant(lights[None], areas), Edit())(stored)[0]
 
-    return spread(neutralising_lights(corrected, greys) if space.encoding == "srgb" else greys)
+    lights = neutralising_lights(corrected, greys) if space.encoding == "srgb" else greys
+    return Illuminant(shares @ unit(lights).astype(np.float32), confidence=1.0)
 
 
 def _covering(part: slice, length: int, cells: int) -> slice:

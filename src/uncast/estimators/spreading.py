@@ -10,7 +10,7 @@ EDGE_COST = 1.5
 """Crossing a change of 1 in that logarithm counts as walking so many times the picture's longer side."""
 SHARPNESS = 4
 """A place's share falls with this power of its distance (Shepard 1968)."""
-_SWEEPS = 4
+_SWEEPS = 10
 """How many corners a shortest path may turn, in pairs."""
 
 
