@@ -107,6 +107,14 @@ def test_move_is_the_colour_difference_that_correct_makes(run, photo):
     assert 0.3 * move() < move("--strength", 0.5) < 0.7 * move()
 
 
+@pytest.mark.parametrize("mixed", [0.2, 0.9])
+def test_mixed_light_is_pointed_out(run, photo, monkeypatch, mixed):
+    summary = uncast.Illuminant.summary
+    monkeypatch.setattr(uncast.Illuminant, "summary", lambda light: summary(light) | {"mixed": mixed})
+    _, text, errors = run("estimate", photo, "--csv")
+    assert next(csv.DictReader(io.StringIO(text)))["mixed"] == str(mixed) and ("--local" in errors) == (mixed > 0.5)
+
+
 def test_names_cannot_steer_the_terminal(run, photo, tmp_path):
     folder = tmp_path / "in"
     folder.mkdir()

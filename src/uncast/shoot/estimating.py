@@ -21,6 +21,8 @@ from uncast.shoot.pool import Pool
 from uncast.shoot.sources import Found, addresses, find
 from uncast.shoot.survey import Seen, survey_file
 
+LIKELY = 0.5
+
 
 @dataclass(frozen=True)
 class Row:
@@ -87,7 +89,7 @@ class Estimation:
 
     def run(self, show: Callable[[Row], None]) -> int:
         """Show a row for each photo or shot, in order, and count the files that failed."""
-        failed, sharing = len(self.found.errors), []
+        failed, mixed, sharing = len(self.found.errors), 0, []
         plan = self.planner.plan(self.found.files, self.pool, self.listener)
         edits = {plan.batch[source] for source in plan.looks}
         for done, (source, result) in enumerate(self._survey(plan), 1):
@@ -105,6 +107,11 @@ class Estimation:
                 continue
             for row in rows:
                 show(row)
+            mixed += any(map(_would_gain_from_map, result))
+        if mixed:
+            self.listener.say(
+                f"probably under more than one light: {mixed} of {len(plan.batch)}; --local may do better"
+            )
         if sharing:
             move = statistics.fmean(seen.move or 0 for seen in sharing)
             show(*self._rows(SHARED, [replace(sharing[0], move=move)], edits.pop(), None))
@@ -130,6 +137,10 @@ class Estimation:
         results = self.pool.map(survey_file, tasks.values(), ordered=True)
         for source in plan.batch:
             yield source, next(results)[1] if source in tasks else _from_look(source, plan)
+
+
+def _would_gain_from_map(seen: Seen) -> bool:
+    return seen.light.is_global and (seen.light.summary().get("mixed") or 0) > LIKELY
 
 
 def _from_look(source: str, plan: Plan) -> list[Seen] | UncastError:

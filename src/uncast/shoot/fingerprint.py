@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 import uncast
-from uncast import api
+from uncast import api, correction
 from uncast.core import spec
 from uncast.core.edit import Edit
 from uncast.errors import naming
@@ -20,7 +20,8 @@ class Fingerprints:
     def __init__(self, *settings: object) -> None:
         self._settings = uncast.__version__, *settings
         self._content = cache(content_digest)
-        self._shipped = sorted(path for path in shipped.FOLDER.iterdir() if path.is_file())
+        formulas = Path(correction.__file__).parent.glob("*.npz")
+        self._shipped = sorted(path for path in (*shipped.FOLDER.iterdir(), *formulas) if path.is_file())
         self.of = cache(self._of)
 
     def _of(self, edit: Edit) -> str:

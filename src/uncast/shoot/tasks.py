@@ -88,7 +88,7 @@ def write(job: Job, source: Path, path: Path) -> Done:
 
 
 def _write_photo(job: Job, source: Path, path: Path) -> Done:
-    image = open_photo(source, job.edit)
+    image = open_photo(source, job.edit, to_correct=True)
     fixed = api.correct_image(image, job.edit)
     destination, is_same = job.destination, _same(image, fixed)
     # In a folder, a file whose name does not match its real format keeps both.
