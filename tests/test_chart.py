@@ -20,7 +20,7 @@ ROOM = scene(300, 400)
 
 def chromas(pixels, places):
     """CIELAB chroma of the mean around each (row, column) of 8-bit pixels."""
-    means = [pixels[row - 2 : row + 3, column - 2 : column + 3].mean(axis=(0, 1)) for row, column in places]
+    means = [pixels[row - 3 : row + 4, column - 3 : column + 4].mean(axis=(0, 1)) for row, column in places]
     return np.hypot(*rgb2lab(np.array(means) / 255)[:, 1:].T)
 
 

@@ -60,8 +60,6 @@ def interpolate(
             plane += np.float32(0.5)
             part[...] = plane.clip(0, FULL, out=plane)[: part.shape[0], : part.shape[1]]
 
-    # Once glibc has freed a block this large, it keeps the bands' memory instead of returning it after each one.
-    np.empty(30 << 20, np.uint8)
     for_bands(work, (height + 1) // 2, 2 * width, _BAND * 2 * width)
 
 
