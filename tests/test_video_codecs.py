@@ -40,6 +40,8 @@ def description(path):
         ("a.avi", "-c:v huffyuv", {}),
         ("a.avi", "-c:v utvideo", {}),
         ("a.avi", "-c:v msmpeg4", {}),
+        ("a.avi", "-c:v wmv2", {}),
+        ("a.mkv", "-c:v mpeg1video", {}),
         ("a.avi", "-c:v libx264 -pix_fmt yuv420p -bf 3", {}),
         ("a.mp4", "-c:v mpeg4 -video_track_timescale 90000", ODD),
         ("a.mp4", f"-c:v libx264 -pix_fmt yuv420p {FIELDS}bff", {}),
