@@ -8,11 +8,11 @@ import skimage.color
 import skimage.data
 from clips import corrected, decoded, pan, rgb, tool, write_clip
 from conftest import WARM, difference
-from uncast.io.cube import write_cube
 
 import uncast
 from uncast.core.edit import Edit
 from uncast.correction.correction import Correction
+from uncast.io.cube import write_cube
 from uncast.video.frames import Picture
 from uncast.video.shots import find_shots
 
