@@ -12,9 +12,9 @@ from conftest import WARM, difference
 import uncast
 from uncast.colour import spaces
 from uncast.colour.camera import Camera
-from uncast.colour.curves import HLG, PQ, Gamma
+from uncast.colour.curves import HLG, LINEAR, PQ, Gamma
 from uncast.core.bands import using_cores
-from uncast.core.image import Levels
+from uncast.core.levels import Levels
 from uncast.correction import running
 from uncast.correction.correction import Correction
 from uncast.correction.transform import Transform
@@ -123,7 +123,7 @@ def test_values_out_of_range_are_safe_in_the_kernel(both_ways, encoding):
 
 def test_levels_and_unusual_dtypes_reach_the_kernel(both_ways):
     codes = whole_gamut(np.uint16) // 16
-    exact = uncast.correct(Levels(64, 4000, spaces.LINEAR).fractions(codes), WARM, encoding="srgb") * 3936 + 64
+    exact = uncast.correct(Levels(64, 4000, LINEAR).fractions(codes), WARM, encoding="srgb") * 3936 + 64
     for dtype in ("u2", ">u2", "i4"):
         pixels = codes.astype(dtype)
         fixed = both_ways(lambda pixels=pixels: uncast.correct(pixels, WARM, encoding="srgb", black=64, white=4000))

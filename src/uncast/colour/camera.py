@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from uncast.colour import temperature
-from uncast.colour.spaces import SRGB
+from uncast.colour.curves import SRGB
 
 type Rows = tuple[tuple[float, ...], ...]
 """A 3x3 matrix that can be hashed."""

@@ -1,7 +1,7 @@
 """Full-size pixels, with all that is needed to interpret them and to write them back."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, get_args
 
 import numpy as np
@@ -10,10 +10,9 @@ from uncast.colour.camera import Camera
 from uncast.colour.curves import LINEAR, Curve
 from uncast.colour.encoding import Encoding
 from uncast.colour.spaces import ColourSpace
+from uncast.core.levels import Levels
 from uncast.core.spec import unknown
 from uncast.errors import UncastError, UsageError
-
-TABLE_TYPES = (np.dtype(np.uint8), np.dtype(np.uint16))
 
 
 @dataclass(frozen=True)
@@ -56,54 +55,6 @@ class Metadata:
     """The display that HDR was graded on (SMPTE ST 2086), as in HEIF's mdcv box."""
 
 
-@dataclass(frozen=True)
-class Levels:
-    """How stored values map to linear light, in which diffuse white is 1."""
-
-    black: float
-    white: float
-    curve: Curve
-    top: float = 1.0
-    """Where fractions are clipped. It is above 1 for linear floats that hold more than white."""
-
-    def decode(self, codes: np.ndarray) -> np.ndarray:
-        """Linear float32. Values out of range are clipped, and NaN is black."""
-        if codes.dtype in TABLE_TYPES:
-            return _decoding_table(self, codes.dtype).take(codes)
-        return self.formula(codes)
-
-    def formula(self, codes: np.ndarray) -> np.ndarray:
-        """`decode` without a table."""
-        return self.curve.decode(self.fractions(codes))
-
-    def fractions(self, codes: np.ndarray) -> np.ndarray:
-        """A new contiguous float32 array, with black at 0 and white at 1."""
-        with np.errstate(over="ignore"):
-            value = codes.astype(np.float32, order="C")
-            if (self.black, self.white) != (0, 1):
-                value -= np.float32(self.black)
-                value *= np.float32(1 / (self.white - self.black))
-        np.fmax(value, 0, out=value)  # Unlike `clip`, this turns NaN into 0.
-        return np.fmin(value, self.top, out=value)
-
-    def encode(self, linear: np.ndarray, dtype: np.dtype) -> np.ndarray:
-        """The inverse of `decode`, for values in its range."""
-        return self.stored(self.curve.encode(linear), dtype)
-
-    def stored(self, value: np.ndarray, dtype: np.dtype) -> np.ndarray:
-        """The inverse of `fractions`."""
-        if dtype.itemsize > 2 and dtype.kind != "f":
-            value = value.astype(np.float64).clip(0, 1 - 2.0**-50)  # float32 would round past the largest code.
-        if (self.black, self.white) != (0, 1):
-            value = value * (self.white - self.black) + self.black
-        return (value if dtype.kind == "f" else np.rint(value)).astype(dtype, copy=False)
-
-
-@lru_cache(32)
-def _decoding_table(levels: Levels, dtype: np.dtype) -> np.ndarray:
-    return levels.formula(np.arange(np.iinfo(dtype).max + 1))
-
-
 @dataclass(frozen=True, eq=False)
 class Image:
     """`pixels` is (H, W, 3) in its own dtype, in the order stored; `metadata.orientation` says how to show it."""
@@ -142,7 +93,9 @@ class Image:
             raise UncastError(f"expected pixels of shape (height, width, 3), not {self.pixels.shape}")
         if self.pixels.dtype.kind not in "uif":
             raise UncastError(f"pixels must be integers or floats, not {self.pixels.dtype}")
-        if self.white is None and self.pixels.dtype.kind != "f" and self.pixels.dtype.str[1:] not in ("u1", "u2"):
+        kind, size = self.pixels.dtype.kind, self.pixels.dtype.itemsize
+        has_usual_range = kind == "f" or (kind == "u" and size <= 2)
+        if self.white is None and not has_usual_range:
             raise UsageError(f"{self.pixels.dtype} pixels have no usual range: state it with white=")
         top = np.inf if self.pixels.dtype.kind == "f" else np.iinfo(self.pixels.dtype).max
         if not (np.isfinite(self._white) and 0 <= self.black < self._white <= top):

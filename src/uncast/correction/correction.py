@@ -9,7 +9,8 @@ from uncast.colour.curves import LINEAR
 from uncast.colour.spaces import ColourSpace
 from uncast.core.edit import Edit
 from uncast.core.illuminant import Illuminant
-from uncast.core.image import Image, Levels
+from uncast.core.image import Image
+from uncast.core.levels import Levels
 from uncast.correction import display, linear, running
 from uncast.correction.program import Program, program_of
 from uncast.correction.transform import Transform

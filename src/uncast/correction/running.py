@@ -8,7 +8,7 @@ import numpy as np
 
 from uncast.colour.curves import LINEAR
 from uncast.core.bands import for_bands
-from uncast.core.image import Levels
+from uncast.core.levels import Levels
 from uncast.correction import program as plain
 from uncast.correction.program import Program, Scales
 from uncast.correction.transform import Transform

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from uncast.colour.spaces import SRGB
+from uncast.colour.curves import SRGB
 from uncast.core.illuminant import Illuminant
 from uncast.core.image import Image, Metadata
 from uncast.errors import naming
