@@ -36,6 +36,7 @@ LAYOUTS: dict[str, tuple[Callable[[Folder], bool], Callable[[Folder], Iterator[S
     "mimo": (_has(r".*\.png", "groundtruth"), mixed.mimo),
     "pairs": (_has(finished.PICTURE, "truth"), finished.pairs),
     "balanced": (lambda folder: False, finished.balanced),
+    "underwater": (lambda folder: False, finished.underwater),
 }
 
 
@@ -45,6 +46,7 @@ class _Choice:
     folds: str = ""
     cameras: str = ""
     without: str = ""
+    weight: float = 1.0
 
 
 def load(dataset: str | Path, absolute: bool = False) -> list[Sample]:
@@ -57,7 +59,7 @@ def load(dataset: str | Path, absolute: bool = False) -> list[Sample]:
         samples = list(labelled.load(root) if root.is_file() else _loader(Folder(root), choice.layout))
     title = (root.resolve().parent if root.is_file() else root.resolve()).name
     samples = samples if any(sample.fold for sample in samples) else with_three_folds(samples)
-    samples = [replace(sample, dataset=title) for sample in samples]
+    samples = [replace(sample, dataset=title, weight=choice.weight) for sample in samples]
     for field, wanted in (("fold", choice.folds), ("camera", choice.cameras)):
         present = sorted({getattr(sample, field) for sample in samples})
         if wanted and (absent := set(wanted.split("+")) - set(present)):

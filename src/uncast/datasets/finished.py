@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 
 from uncast.core.illuminant import NEUTRAL
 from uncast.datasets.folder import Folder
@@ -26,3 +27,7 @@ def balanced(folder: Folder) -> Iterator[Sample]:
     """Each photo is its own truth. Ten folds, by a hash of the name."""
     for path in folder.matching(PICTURE):
         yield Sample(path, NEUTRAL, reference=path, fold=str(zlib.crc32(bytes(path.relative_to(path.parent))) % 10 + 1))
+
+
+def underwater(folder: Folder) -> Iterator[Sample]:
+    return (replace(sample, underwater=True) for sample in balanced(folder))

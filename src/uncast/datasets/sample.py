@@ -42,6 +42,10 @@ class Sample:
     """The width and height that `hidden` is measured in, if not the image's own."""
     mask_file: Path | None = None
     """A picture that is 0 where the image must not be used."""
+    underwater: bool = False
+    """Whether it shows the sea's life, with no known light. It teaches a model what water looks like."""
+    weight: float = 1.0
+    """How often training draws it, beside other images of a dataset of that size."""
 
     @property
     def id(self) -> str:

@@ -9,6 +9,9 @@ from uncast.errors import UncastError
 
 KEY = "uncast"
 FORMAT = 1
+FACTS = ("fine", "mixed", "water", "faded")
+"""What a model's `facts` output gives the probability of: that the picture's colours are its own, that it has more than
+one light, that it was taken under water, and that it is a faded print."""
 
 
 @dataclass(frozen=True)

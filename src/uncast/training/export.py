@@ -3,7 +3,7 @@
 import logging
 import warnings
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,7 @@ from uncast.errors import UncastError
 from uncast.estimators.card import KEY, Card
 from uncast.estimators.learned import Model
 from uncast.training.networks.base import Network
-from uncast.training.recipe import Recipe
+from uncast.training.settings import Recipe
 
 USUAL_GAP, WORST_GAP = 0.02, 0.5
 """Degrees by which ONNX Runtime may differ from torch. Now and then rounding puts a pixel in another histogram bin."""
@@ -39,11 +39,11 @@ def describe(recipe: Recipe, samples: Sequence[Sample], finished: bool, earlier:
     return Card(
         domain="photo" if finished else "raw",
         size=recipe.shape,
-        output="map" if recipe.local or recipe.network == "mem" else "global",
-        upsampling="box" if recipe.network == "mem" else "edges",
+        output="map" if recipe.gives_map else "global",
+        upsampling="box" if recipe.architecture.coarse_map else "edges",
         any_orientation=recipe.flips == 8 and recipe.aspect == 1,
         data=data,
-        recipe=asdict(replace(recipe, weights=Path(recipe.weights).name, start=Path(recipe.start).name)),
+        recipe=asdict(recipe) | {name: Path(getattr(recipe, name)).name for name in ("weights", "presets", "start")},
     )
 
 
@@ -55,7 +55,8 @@ class _Graph(nn.Module):
     def forward(self, pixels: Tensor) -> dict[str, Tensor]:
         prediction = self.network(pixels)
         outputs = {"light": nn.functional.normalize(prediction.light, dim=-1)}
-        optional = {"error": prediction.error, "attention": prediction.attention}
+        facts = None if prediction.facts is None else prediction.facts.sigmoid()
+        optional = {"error": prediction.error, "attention": prediction.attention, "facts": facts}
         return outputs | {name: value for name, value in optional.items() if value is not None}
 
 
@@ -65,7 +66,7 @@ def export(network: Network, card: Card, examples: Tensor) -> bytes:
     graph = _Graph(network).eval()
     for name, weight in graph.named_parameters():
         weight.data = (weight.data.half().float() if name in halved else weight.data).contiguous()
-    inputs = [resized(example, *card.size) for example in examples[:7].numpy()]
+    inputs = [resized(example, *card.size) for example in examples[:7].contiguous().numpy()]
     with torch.no_grad():
         expected = [graph(torch.from_numpy(pixels)[None]) for pixels in inputs]
     for talkative in ("torch.onnx", "onnx_ir", "onnxscript"):

@@ -15,14 +15,16 @@ from uncast.estimators.card import Card
 from uncast.estimators.learned import Model
 from uncast.estimators.shipped import model_path
 from uncast.io.atomic import replacing
-from uncast.training import feed, networks
+from uncast.training import feed
+from uncast.training.examples import Example, Progress, stored
 from uncast.training.export import describe, export
+from uncast.training.fingerprint import fingerprint
 from uncast.training.networks.base import Network
+from uncast.training.networks.building import build
 from uncast.training.objective import objective
 from uncast.training.optimiser import Optimiser
-from uncast.training.recipe import Recipe
-from uncast.training.runs import Progress, fingerprint
-from uncast.training.views import Example, Views
+from uncast.training.settings import Recipe
+from uncast.training.views import Views
 
 CHECKPOINT_SECONDS = 20
 
@@ -33,27 +35,30 @@ def train(
     """Train, and return the model file. A run that finds its own `checkpoint` goes on from there."""
     report = progress or (lambda *_: None)
     torch.set_num_threads(cores())
-    run = fingerprint(recipe, samples)
-    examples = feed.read(samples, recipe, report)
     start = model_path(recipe.start) if recipe.start else None
     earlier = Model(start).card if start else None
-    finished = _gives_photos(recipe, examples, earlier)
+    with stored(samples, recipe.size, report) as store:
+        finished = _gives_photos(recipe, store.examples, earlier)
+        torch.manual_seed(recipe.seed)
+        network = build(recipe, finished, start)
+        views = Views(samples, store, recipe)
+        _fit(network, views, recipe, checkpoint, fingerprint(recipe, samples), report)
+        checks = views.batch(7, np.random.default_rng(0)).pixels
+    return export(network.cpu(), describe(recipe, samples, finished, earlier), checks)
+
+
+def _fit(network: Network, views: Views, recipe: Recipe, checkpoint: Path | None, run: str, report: Progress) -> None:
     device = _device(recipe.device)
-    torch.manual_seed(recipe.seed)
-    network = networks.build(recipe, finished, start).to(device).train()
-    if recipe.frozen_statistics:
-        for layer in network.modules():
-            layer.training &= not isinstance(layer, torch.nn.BatchNorm2d)
+    _set_training(network.to(device), recipe)
     optimiser = Optimiser(network, recipe)
-    views = Views(samples, examples, recipe)
-    steps = recipe.steps or math.ceil(recipe.epochs * len(samples) / recipe.batch)
+    steps = recipe.steps or math.ceil(recipe.epochs * len(views.odds) / recipe.batch)
     saved_at, recent = time.monotonic(), 0.0
     first = _resume(checkpoint, run, network, optimiser)
-    for step, batch in enumerate(feed.batches(views, range(first, steps)), first):
+    for step, batch in enumerate(feed.batches(views, recipe, range(first, steps)), first):
         torch.manual_seed(hash((recipe.seed, step)))
         with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
             prediction = network(batch.pixels.to(device))
-        total, loss = objective(prediction, batch.truth.to(device), recipe)
+        total, loss = objective(prediction, batch, recipe)
         total.backward()
         size = torch.nn.utils.clip_grad_norm_(optimiser.parameters, 5.0)
         if not (total + size).isfinite():
@@ -66,9 +71,17 @@ def train(
             with replacing(checkpoint) as file:
                 torch.save({"run": run, "step": step + 1, "network": network.state_dict(), "optimiser": states}, file)
             saved_at = time.monotonic()
-    return export(
-        network.cpu(), describe(recipe, samples, finished, earlier), views.batch(np.random.default_rng(0)).pixels
-    )
+
+
+def _set_training(network: Network, recipe: Recipe) -> None:
+    """Hold still whatever the recipe does not train."""
+    network.train().requires_grad_(not recipe.head_only)
+    network.head.requires_grad_(True)
+    head = set(network.head.modules())
+    for layer in network.modules():
+        is_held = recipe.frozen_statistics or (recipe.head_only and layer not in head)
+        if is_held and isinstance(layer, torch.nn.BatchNorm2d):
+            layer.eval()
 
 
 def _gives_photos(recipe: Recipe, examples: Sequence[Example], earlier: Card | None) -> bool:

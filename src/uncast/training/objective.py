@@ -6,9 +6,14 @@ from torch import Tensor
 from torch.nn import functional
 
 from uncast.core.metrics import region_medians
+from uncast.estimators.card import FACTS
+from uncast.training.batch import Batch
 from uncast.training.losses import LOSSES
 from uncast.training.networks.base import Prediction
-from uncast.training.recipe import Recipe
+from uncast.training.settings import Recipe
+
+ERROR_WEIGHT, FACT_WEIGHT = 0.02, 0.06
+"""Beside a loss on lights, which is in radians."""
 
 
 def truth_per_cell(truth: Tensor, rows: int, columns: int, median: bool) -> Tensor:
@@ -21,16 +26,35 @@ def truth_per_cell(truth: Tensor, rows: int, columns: int, median: bool) -> Tens
     return functional.adaptive_avg_pool2d(truth.permute(0, 3, 1, 2), (rows, columns)).permute(0, 2, 3, 1)
 
 
-def objective(prediction: Prediction, truth: Tensor, recipe: Recipe) -> tuple[Tensor, Tensor]:
+def objective(prediction: Prediction, batch: Batch, recipe: Recipe) -> tuple[Tensor, Tensor]:
     """What to minimise, and the mean of the recipe's own loss for the last light trained."""
+    truth = batch.truth.to(prediction.light.device)
     total = truth.new_zeros(())
     for weight, light in prediction.trained or [(1.0, prediction.light)]:
-        cells = truth_per_cell(truth, light.shape[1], light.shape[2], recipe.network == "mem").expand_as(light)
+        cells = truth_per_cell(truth, light.shape[1], light.shape[2], recipe.architecture.coarse_map).expand_as(light)
         known = cells.sum(-1) > 0
         losses = LOSSES[recipe.loss](light, torch.where(known[..., None], cells, 1))
         per_image = (losses * known).sum((1, 2)) / known.sum((1, 2)).clamp(min=1)
         total = total + weight * per_image.mean()
+    labelled = known.flatten(1).any(1)
     if prediction.error is not None:  # The likelihood of an exponential distribution, least at the mean error.
-        actual = torch.rad2deg(per_image.detach())
-        total = total + 0.02 * (actual / prediction.error + prediction.error.log()).mean()
-    return total, per_image.detach().mean()
+        surprise = torch.rad2deg(per_image.detach()) / prediction.error + prediction.error.log()
+        total = total + ERROR_WEIGHT * (surprise * labelled).mean()
+    if prediction.facts is not None:
+        facts = batch.facts.to(truth.device)
+        losses = functional.binary_cross_entropy_with_logits(prediction.facts, facts.nan_to_num(), reduction="none")
+        total = total + FACT_WEIGHT * (losses * facts.isfinite()).sum(1).mean()
+    if recipe.steadiness:
+        total = total + recipe.steadiness * _wavering(prediction, recipe)
+    return total, per_image.detach().sum() / labelled.sum().clamp(min=1)
+
+
+def _wavering(prediction: Prediction, recipe: Recipe) -> Tensor:
+    """How far the answers for the first half of a batch are from those for their twins in the second."""
+    first, second = prediction.light.mean((1, 2), keepdim=True).chunk(2)
+    gap = LOSSES[recipe.loss](first, second).flatten()
+    if prediction.facts is not None:  # A doubt whether a photo is fine moves it by that share of its cast.
+        cast = LOSSES[recipe.loss](first, torch.ones_like(first)).flatten().detach()
+        one, other = prediction.facts[:, FACTS.index("fine")].sigmoid().chunk(2)
+        gap = gap + (one - other).abs() * cast
+    return gap.mean()

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from uncast.training.networks.base import Network
-from uncast.training.recipe import Recipe
+from uncast.training.settings import OptimiserSettings
 
 
 def _as_matrix(weight: Tensor) -> Tensor:
@@ -18,11 +18,11 @@ def _as_matrix(weight: Tensor) -> Tensor:
 class Optimiser:
     """SGD, Adam, or Muon on the hidden matrices with Adam on the rest."""
 
-    def __init__(self, network: Network, recipe: Recipe) -> None:
+    def __init__(self, network: Network, recipe: OptimiserSettings) -> None:
         self.recipe = recipe
-        self.parameters = list(network.parameters())
+        self.parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
         head = set(network.head.parameters())
-        hidden = [p for p in self.parameters if recipe.optimiser == "muon" and p.ndim > 1 and len(p) > 3]
+        hidden = [p for p in self.parameters if recipe.optimiser == "muon" and p.ndim > 1 and len(p) > 4]
         self.matrices = {p: nn.Parameter(_as_matrix(p.data)) for p in hidden}
         assert all(p.data_ptr() == matrix.data_ptr() for p, matrix in self.matrices.items())
 

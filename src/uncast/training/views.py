@@ -1,100 +1,60 @@
-"""Hold a training set in memory and cut random views from it."""
+"""Cut random views from a training set."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 
-import cv2
+import numba
 import numpy as np
 import torch
-from torch import Tensor
 
-from uncast.core.illuminant import Illuminant
-from uncast.core.preview import resized, with_coverage
 from uncast.datasets import Sample
-from uncast.errors import UncastError
-from uncast.estimators.learned import model_pixels
-from uncast.training.recipe import Recipe
+from uncast.training.batch import Batch, facts
+from uncast.training.examples import Example, Store
+from uncast.training.settings import ViewSettings
 
 _FLIPS = [np.diag([x, y]) for y in (1, -1) for x in (1, -1)]
 MIRRORS = _FLIPS + [flip[::-1] for flip in _FLIPS]
 """Unchanged, mirrored, the two upside down, and those four transposed. A recipe uses the first `flips`."""
 
-
-@dataclass(frozen=True)
-class Batch:
-    pixels: Tensor
-    """(N, H, W, 3), linear, with 0 at holes."""
-    truth: Tensor
-    """(N, 1, 1, 3), or (N, H, W, 3) with 0 where unknown."""
-    finished: Tensor
-    """(N,): which are finished photos rather than sensor RGB."""
-    mixed: Tensor
-    """(N,): which have a measured map as their truth."""
-
-
-@dataclass(frozen=True)
-class Example:
-    planes: np.ndarray
-    """Pixels with their coverage."""
-    truth: np.ndarray
-    """(1, 1, 3), or a map of the same size as `planes`."""
-    finished: bool
-
-    @classmethod
-    def of(cls, sample: Sample, recipe: Recipe) -> Example:
-        light = sample.light()
-        if light is None:
-            raise UncastError(f"{sample.path}: pairs have no measured light, so they can be scored but not trained on")
-        preview = sample.preview(512)
-        pixels = model_pixels(preview)
-        if not pixels.any():
-            raise UncastError(f"{sample.path}: every pixel is black, clipped or masked; check black and white")
-        # Twice the input's size is all that bilinear sampling can use.
-        shrink = min(1, 2 * recipe.size / min(pixels.shape[:2]))
-        height, width = (round(side * shrink) for side in pixels.shape[:2])
-        return cls(
-            with_coverage(resized(pixels, height, width)), _truth(light, height, width), preview.encoding != "raw"
-        )
-
-
-def _truth(light: Illuminant, height: int, width: int) -> np.ndarray:
-    known = light.map if light.weights is None else light.map * (light.weights > 0)[..., None]
-    known = known.astype(np.float32)
-    return known if light.is_global else cv2.resize(known, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
+_HALF_FLOATS = np.arange(0x7C00, dtype=np.uint16).view(np.float16).astype(np.float32)
+"""The value of each positive half float's bits. Numba has no such type."""
 
 
 class Views:
     """Draws batches. Each dataset's share grows with the square root of its size, so that small ones are heard."""
 
-    def __init__(self, samples: Sequence[Sample], examples: Sequence[Example], recipe: Recipe) -> None:
-        self.examples, self.recipe = examples, recipe
-        _, source, counts = np.unique([sample.dataset for sample in samples], return_inverse=True, return_counts=True)
-        self.odds = np.cumsum(counts[source] ** -0.5)
-        self.shape = (recipe.crop, recipe.crop) if recipe.crop else recipe.shape
+    def __init__(self, samples: Sequence[Sample], store: Store, settings: ViewSettings) -> None:
+        self.store, self.settings = store, settings
+        sizes = Counter(sample.dataset for sample in samples)
+        self.odds = np.cumsum([sample.weight / sizes[sample.dataset] ** 0.5 for sample in samples])
+        self.shape = (settings.crop, settings.crop) if settings.crop else settings.shape
 
-    def batch(self, rng: np.random.Generator) -> Batch:
-        count, (height, width) = self.recipe.batch, self.shape
-        chosen = [self.examples[i] for i in np.searchsorted(self.odds, rng.random(count) * self.odds[-1])]
-        mixed = [example.truth.size > 3 for example in chosen]
-        planes = np.empty((count, height, width, 4), np.float32)
-        truth = np.empty((count, height, width, 3) if any(mixed) else (count, 1, 1, 3), np.float32)
+    def batch(self, count: int, rng: np.random.Generator) -> Batch:
+        chosen = [self.store.examples[i] for i in np.searchsorted(self.odds, rng.random(count) * self.odds[-1])]
+        mapped = [example.light is None for example in chosen]
+        pixels = np.empty((count, 3, *self.shape), np.float32)
+        truth = np.empty_like(pixels) if any(mapped) else np.empty((count, 3, 1, 1), np.float32)
+        values = self.store.values().view(np.uint16)
         for i, example in enumerate(chosen):
-            warp = self._warp(example, rng.random(8))
-            # Thumbnails are aliased and previews of large photos are smooth: train on both looks.
-            smooth = rng.random() < 0.6
-            planes[i] = self._view(example.planes, warp, cv2.INTER_LINEAR if smooth else cv2.INTER_NEAREST)
-            truth[i] = self._view(example.truth, warp, cv2.INTER_NEAREST) if mixed[i] else example.truth
-        colour, coverage = torch.from_numpy(planes).split([3, 1], -1)
-        pixels = colour * ((coverage > 0.25) / coverage.clamp(min=0.25))
-        return Batch(pixels, torch.from_numpy(truth), torch.tensor([e.finished for e in chosen]), torch.tensor(mixed))
-
-    def _view(self, source: np.ndarray, warp: np.ndarray, sampling: int) -> np.ndarray:
-        flags = sampling | cv2.WARP_INVERSE_MAP
-        return cv2.warpAffine(source, warp, self.shape[::-1], flags=flags, borderMode=cv2.BORDER_REFLECT)
+            pictures, warp = example.pictures(values), self._warp(example, rng.random(8))
+            smooth = rng.random() < 0.6  # Thumbnails are aliased and previews of large photos are smooth.
+            _sample(pictures[0], warp, smooth, _HALF_FLOATS, pixels[i])
+            if example.light is None:
+                _sample(pictures[1], warp, False, _HALF_FLOATS, truth[i])
+            else:
+                truth[i] = example.light[:, None, None]
+        return Batch(
+            torch.from_numpy(pixels).permute(0, 2, 3, 1),
+            torch.from_numpy(truth).permute(0, 2, 3, 1),
+            torch.tensor([example.finished for example in chosen]),
+            torch.tensor(mapped),
+            facts(count, water=torch.tensor([example.underwater for example in chosen])),
+        )
 
     def _warp(self, example: Example, draw: np.ndarray) -> np.ndarray:
         """The affine map from a view's (x, y) to the example's."""
-        recipe, source, view = self.recipe, np.array(example.planes.shape[1::-1]), np.array(self.shape[::-1])
+        recipe = self.settings
+        source, view = np.array(example.shape[::-1]), np.array(self.shape[::-1])
         if recipe.views == "shifted":  # Sidorov: the central square, moved by up to 30 px in 224.
             extent = view * (source / view).min()
             room = extent * 60 / 224
@@ -111,3 +71,29 @@ class Views:
         linear = (linear * extent) @ MIRRORS[int(draw[3] * recipe.flips)] / view
         centre = (source - 1) / 2 + (draw[4:6] - 0.5) * room
         return np.column_stack([linear, centre - linear @ (view - 1) / 2])
+
+
+@numba.njit(nogil=True, fastmath=True)
+def _sample(source: np.ndarray, warp: np.ndarray, smooth: bool, values: np.ndarray, out: np.ndarray) -> None:
+    """Fill the planes `out` from the bits of an (H, W, 3) picture, mirrored at its edges and averaged around holes."""
+    bottom, right = source.shape[0] - 1, source.shape[1] - 1
+    for row in range(out.shape[1]):
+        for column in range(out.shape[2]):
+            x = warp[0, 0] * column + warp[0, 1] * row + warp[0, 2]
+            y = warp[1, 0] * column + warp[1, 1] * row + warp[1, 2]
+            x, y = max(right - abs(right - abs(x)), 0.0), max(bottom - abs(bottom - abs(y)), 0.0)
+            if not smooth:
+                x, y = np.rint(x), np.rint(y)
+            left, top = int(x), int(y)
+            red = green = blue = coverage = 0.0
+            for down in range(2):
+                for across in range(2):
+                    share = abs(1 - down - (y - top)) * abs(1 - across - (x - left))
+                    i, j = min(top + down, bottom), min(left + across, right)
+                    r, g, b = source[i, j, 0] & 0x7FFF, source[i, j, 1] & 0x7FFF, source[i, j, 2] & 0x7FFF
+                    red += share * values[r]
+                    green += share * values[g]
+                    blue += share * values[b]
+                    coverage += share * (r + g + b > 0)
+            scale = 1 / coverage if coverage > 0.25 else 0.0
+            out[0, row, column], out[1, row, column], out[2, row, column] = red * scale, green * scale, blue * scale

@@ -16,6 +16,8 @@ class Prediction:
     """(N,): the expected error in degrees."""
     attention: Tensor | None = None
     """(N, h, w): each cell's share in the estimate."""
+    facts: Tensor | None = None
+    """(N, len(FACTS)): the log odds of each."""
 
 
 class Network(nn.Module):
@@ -23,6 +25,8 @@ class Network(nn.Module):
 
     head: nn.Module
     """The new layers on top of a pretrained body."""
+    additions: tuple[str, ...] = ()
+    """How the names start of the weights that a model to go on from may lack."""
 
 
 def displayed(pixels: Tensor) -> Tensor:

@@ -4,6 +4,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from uncast.training.networks.base import Network, Prediction, exactly, neutral_start
+from uncast.training.settings import NetworkSettings
 
 PATCH = 32
 
@@ -22,3 +23,7 @@ class PatchCNN(Network):
         patches = exactly(self.head, self.body(stretched)).permute(0, 2, 3, 1)
         ranked = patches.flatten(1, 2).sort(1).values
         return Prediction(ranked[:, None, None, ranked.shape[1] // 2], [(1.0, patches)])
+
+
+def build(settings: NetworkSettings, finished: bool, weights: str | None) -> Network:
+    return PatchCNN()

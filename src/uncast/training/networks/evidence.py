@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from uncast.correction.rendering import SENSOR_LIKE, through, untone
+from uncast.correction.rendering import SENSOR_LIKE, untone
 
 BINS, REACH = 40, 1.1
 """A histogram has so many bins a side, and spans this much log chroma either way."""
@@ -31,10 +31,10 @@ class Evidence:
         colour = _planar(pixels)
         brightest = colour.amax(1, keepdim=True)
         self.seen = brightest.sign()
-        extra = [self.seen]
+        self._colour, extra = colour, [self.seen]
         if finished:  # Here the level says something: how much the curve has compressed, and what has clipped.
             extra += [brightest, (colour.amin(1, keepdim=True) + 1e-6).sqrt()]
-            colour = _planar(through(SENSOR_LIKE, untone(pixels.clamp(0, 1))))
+            colour = (colour.new_tensor(SENSOR_LIKE) @ untone(colour.clamp(0, 1)).flatten(2)).view(colour.shape)
         mean = colour.mean((2, 3), keepdim=True) / (self.seen.mean((2, 3), keepdim=True) + 1e-9) + 1e-12
         # A floor in the picture's own mean colour keeps dark noise out of the logarithm, whatever the light.
         relative = colour / mean
@@ -48,11 +48,10 @@ class Evidence:
         known = seen[..., :-1, :-1] * seen[..., 1:, :-1] * seen[..., :-1, 1:]
         self._log, self._brightness, self._known = log, brightness, known
         edges = (relative[..., 1:, :-1] - inner).abs() + (relative[..., :-1, 1:] - inner).abs()
-        strength = known * edges[:, 1:2].sqrt()
-        self._places = [
-            (c.flatten(2) + REACH) * (BINS / 2 / REACH) for c in (self.chroma, _chroma((edges + 0.005).log()))
-        ]
-        self._weights = [weights.flatten(1) for weights in (seen, seen * (1.5 * brightness).exp(), strength)]
+        self._pixels, self._edges = _places(self.chroma), _places(_chroma((edges + 0.005).log()))
+        self._strength = known * edges[:, 1:2].sqrt()
+        self._plain = [seen, seen * (1.5 * brightness).exp()]
+        self._weighed: list[Tensor] = []
 
     def weigh(self, weigher: Callable[[Tensor], Tensor]) -> None:
         """Add `WEIGHED` histograms. Their weights come from clues that the light's colour does not change.
@@ -70,22 +69,29 @@ class Evidence:
         learned = weigher(torch.cat(clues, 1)).float().clamp(-8, 8).exp() * seen
         brightest = seen * (4 * (brightness - brightness.amax((2, 3), keepdim=True))).exp()
         fixed = [grey.square(), brightest, known * colouring.sqrt()]
-        self._weights += [weights.flatten(1) for weights in (*fixed, *learned.split(1, 1))]
+        self._weighed = [*fixed, *learned.split(1, 1)]
 
-    def planes(self, estimate: Tensor) -> Tensor:
-        """(N, C, H, W): the picture, balanced by `estimate`."""
+    def planes(self, estimate: Tensor, with_photo: bool = False) -> Tensor:
+        """(N, C, H, W): the picture, balanced by `estimate`, and if asked as it is too."""
         chroma = (self.chroma + (self.start - estimate).view(-1, 2, 1, 1)) * self.seen
-        return torch.cat([chroma * 2, torch.tanh(chroma * 6), self.extra], 1)
+        photo = [self._colour.sqrt() * 3 - 1.5] if with_photo else []
+        return torch.cat([chroma * 2, torch.tanh(chroma * 6), self.extra, *photo], 1)
 
     def histograms(self, estimate: Tensor) -> Tensor:
         """(N, C, BINS, BINS) around `estimate`: the chroma of pixels, of bright pixels, of edges, and any weighed."""
         shift = (self.start - estimate).view(-1, 2, 1) * (BINS / 2 / REACH)
-        of_pixels, of_edges = (_bins(places + shift) for places in self._places)
+        pixels, edges = _bins(self._pixels + shift), _bins(self._edges + shift)
         empty = shift.new_zeros(len(shift), BINS * BINS)
-        sources = [(of_edges if index == 2 else of_pixels, weights) for index, weights in enumerate(self._weights)]
-        counts = torch.stack([empty.scatter_add(1, bins, weights) for bins, weights in sources], 1)
+        sources = [(pixels, weights) for weights in self._plain]
+        sources.append((edges, self._strength))
+        sources += [(pixels, weights) for weights in self._weighed]
+        counts = torch.stack([empty.scatter_add(1, bins, weights.flatten(1)) for bins, weights in sources], 1)
         density = counts * (BINS * BINS / (counts.sum(2, keepdim=True) + 1e-9))
         return (density + 1).log().view(-1, len(sources), BINS, BINS)
+
+
+def _places(chroma: Tensor) -> Tensor:
+    return (chroma.flatten(2) + REACH) * (BINS / 2 / REACH)
 
 
 def _bins(places: Tensor) -> Tensor:

@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from uncast.errors import naming
 from uncast.training.networks import pretrained
 from uncast.training.networks.base import Network, Prediction, displayed, exactly, neutral_start, standardised
+from uncast.training.settings import NetworkSettings
 
 
 class FC4(Network):
@@ -34,3 +35,11 @@ class FC4(Network):
             return Prediction(cells)
         lengths = cells.norm(dim=-1)  # Summing the cells weights each by its length, which is its confidence.
         return Prediction(cells.mean((1, 2), keepdim=True), attention=lengths / lengths.sum((1, 2), keepdim=True))
+
+
+def pooled(settings: NetworkSettings, finished: bool, weights: str | None) -> Network:
+    return FC4(weights, pooled=True)
+
+
+def unpooled(settings: NetworkSettings, finished: bool, weights: str | None) -> Network:
+    return FC4(weights, pooled=False)

@@ -9,6 +9,7 @@ from torch.nn import functional
 from uncast.errors import UncastError, naming
 from uncast.training.networks import pretrained
 from uncast.training.networks.base import Network, Prediction, displayed, exactly, neutral_start, standardised
+from uncast.training.settings import NetworkSettings
 
 INCEPTIONS = {  # Output channels of 1x1, 3x3 reduce, 3x3, 5x5 reduce, 5x5 and pool projection (Szegedy et al. 2015).
     "3a": (64, 96, 128, 16, 32, 32),
@@ -106,3 +107,7 @@ class Regressor(Network):
     def forward(self, pixels: Tensor) -> Prediction:
         features = self.body(standardised(displayed(pixels), *self.statistics))
         return Prediction(exactly(self.head, features)[:, None, None])
+
+
+def build(settings: NetworkSettings, finished: bool, weights: str | None) -> Network:
+    return Regressor(settings.backbone, weights)

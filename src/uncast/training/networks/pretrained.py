@@ -21,11 +21,11 @@ def tensors(path: Path) -> dict[str, Tensor]:
         return torch.load(path, "cpu", weights_only=True)
 
 
-def fill(module: nn.Module, stored: Mapping[str, Tensor], source: object, optional: str | None = None) -> None:
+def fill(module: nn.Module, stored: Mapping[str, Tensor], source: object, optional: tuple[str, ...] = ()) -> None:
     """Set every weight of `module`, except those whose names start with `optional` and are not stored."""
     state = module.state_dict()
     for name, value in state.items():
         if name in stored and stored[name].shape == value.shape:
             value.copy_(stored[name])
-        elif value.is_floating_point() and not (optional and name.startswith(optional)):
+        elif value.is_floating_point() and not name.startswith(optional):
             raise UncastError(f"{source}: these weights are for another network ({name} is missing or another size)")

@@ -4,16 +4,18 @@ from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
-from torch.nn.functional import avg_pool2d
 
 from uncast.correction.rendering import tone, untone
-from uncast.training.simulation.chance import chance, rand, randn, uniform
+from uncast.training.simulation.chance import chance, randn, uniform
 
 TYPICAL_CROSSTALK = torch.tensor([[0.0, -0.8, 0.0], [-0.2, 0.0, -0.4], [0.03, -0.55, 0.0]])
 """Off the diagonal of a typical matrix from balanced sensor RGB to sRGB."""
 
 WIDE = torch.tensor([[0.53, 0.33, 0.14], [0.1, 0.87, 0.03], [0.02, 0.12, 0.86]])
 """Linear sRGB to ProPhoto's primaries, in which raw converters apply their curves."""
+
+_TOE = 0.07
+_TOP = (1 + _TOE**2.4) ** (1 / 2.4)
 
 
 def keeping_grey(crosstalk: Tensor) -> Tensor:
@@ -22,7 +24,19 @@ def keeping_grey(crosstalk: Tensor) -> Tensor:
 
 
 def mix(matrices: Tensor, pixels: Tensor) -> Tensor:
-    return (pixels.flatten(1, 2) @ matrices.mT).view(pixels.shape)
+    """Each image's colours through its own matrix."""
+    planes = matrices @ pixels.permute(0, 3, 1, 2).flatten(2)
+    return planes.view(*planes.shape[:2], *pixels.shape[1:3]).permute(0, 2, 3, 1)
+
+
+def encoded(linear: Tensor) -> Tensor:
+    """Nearly sRGB's curve, without its branch."""
+    return (linear + _TOE**2.4).log_().div_(2.4).exp_().sub_(_TOE).div_(_TOP - _TOE)
+
+
+def decoded(stored: Tensor) -> Tensor:
+    """The inverse of `encoded`."""
+    return (stored * (_TOP - _TOE) + _TOE).log_().mul_(2.4).exp_().sub_(_TOE**2.4).clamp_(min=0)
 
 
 @dataclass(frozen=True)
@@ -83,37 +97,3 @@ def extremes(pixels: Tensor) -> tuple[Tensor, Tensor]:
     """The least and the greatest channel, several times faster than by a reduction."""
     red, green, blue = pixels.split(1, -1)
     return red.minimum(green).minimum(blue), red.maximum(green).maximum(blue)
-
-
-def with_white_highlights(photo: Tensor, blown: Tensor) -> Tensor:
-    """Highlights faded to white, and `blown` pixels bled into their neighbours as in a reduced copy.
-
-    Cameras keep highlights white whatever the balance, so white highlights must not pass for a sign of a good one.
-    """
-    count, brightest = len(photo), extremes(photo)[1]
-    start = uniform(count, 0.3, 0.9)
-    fade = ((photo[..., 1:2] - start) / (1 - start)).clamp(0, 1) * uniform(count, -0.3, 1.5).clamp(0, 1)
-    blown = (blown | (photo[..., 1:2] > uniform(count, 0.6, 1.3))).float()
-    bleed = avg_pool2d(blown.permute(0, 3, 1, 2), 3, 1, 1).permute(0, 2, 3, 1) * rand(1, *blown.shape[1:]) ** 2
-    white = torch.maximum(bleed * uniform(count, -0.5, 2).clamp(0), blown * chance(count, 0.6)).clamp(max=1)
-    return torch.lerp(torch.lerp(photo, brightest, fade), torch.ones(1), white)
-
-
-def softened(photo: Tensor, seen: Tensor) -> Tensor:
-    """Blurred around its holes, as by a lens or a reduction.
-
-    Thumbnails of sensor RGB are sharper than everyday photos. A network that could tell them apart would correct a
-    real photo only as far as cameras do.
-    """
-    sharp = photo.sqrt()
-    planes = torch.cat([sharp * seen, seen], -1).permute(0, 3, 1, 2)
-    colour, coverage = avg_pool2d(planes, 3, 1, 1).permute(0, 2, 3, 1).split([3, 1], -1)
-    return torch.lerp(sharp, colour / (coverage + 1e-6), uniform(len(photo), -0.4, 1.1).clamp(0, 1)).square_()
-
-
-def compressed(photo: Tensor) -> Tensor:
-    """What is left of JPEG in a preview: 8-bit steps, and a floor of noise under a clipped channel."""
-    count = len(photo)
-    noise = rand(1, *photo.shape[1:]) * (uniform(count, 0, 0.05) * chance(count, 0.7))
-    photo = (photo + uniform(count, -0.004, 0.004)).clamp_(0, 1)  # Cameras differ in where they put black.
-    return torch.maximum(photo.sqrt(), noise).mul_(255).round_().div_(255).square_()

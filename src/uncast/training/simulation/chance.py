@@ -4,7 +4,6 @@ import threading
 
 import torch
 from torch import Tensor
-from torch.nn.functional import interpolate
 
 
 class _Source(threading.local):
@@ -44,7 +43,12 @@ def chance(count: int, probability: float) -> Tensor:
 def field(count: int, shape: tuple[int, ...], knots: int, channels: int = 1) -> Tensor:
     """Smooth noise with `knots` independent values a side."""
     noise = randn(count, channels, knots, knots)
-    return interpolate(noise, shape, mode="bilinear", align_corners=True).permute(0, 2, 3, 1)
+    return (_hats(shape[0], knots) @ noise @ _hats(shape[1], knots).T).permute(0, 2, 3, 1)
+
+
+def _hats(length: int, knots: int) -> Tensor:
+    """The matrix of linear interpolation."""
+    return (1 - (torch.linspace(0, knots - 1, length)[:, None] - torch.arange(knots)).abs()).clamp(min=0)
 
 
 def rectangle(count: int, shape: tuple[int, ...], smallest: float, largest: float) -> Tensor:

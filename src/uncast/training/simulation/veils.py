@@ -1,0 +1,87 @@
+"""Water and faded prints, from their physics; and fog, sepia and matte looks, which resemble them but are meant."""
+
+from dataclasses import replace
+
+import torch
+from torch import Tensor
+
+from uncast.training.batch import UNKNOWN, Batch, facts
+from uncast.training.simulation.camera import decoded, encoded, keeping_grey, mix
+from uncast.training.simulation.chance import chance, field, normal, rand, uniform
+
+
+def under_water(photo: Tensor) -> Tensor:
+    """Attenuation on the way down and to the camera, plus backscatter (Akkaynak and Treibitz 2018)."""
+    count = len(photo)
+    coastal = uniform(count, 0, 1)  # From open ocean to green water, after Jerlov's types. Per metre.
+    attenuation = torch.lerp(torch.tensor([0.3, 0.065, 0.03]), torch.tensor([0.4, 0.16, 0.3]), coastal.square())
+    attenuation = attenuation * (0.15 * normal(count, 3)).exp()
+    daylight = (-attenuation * uniform(count, 1.5, 10)).exp()
+    daylight = daylight / daylight.amax(-1, keepdim=True)
+    distance = uniform(count, 0.5, 4) * (_depth(photo) * uniform(count, 0.1, 0.8)).exp()
+    direct = photo * daylight * (distance * -attenuation).exp()
+    scattering = uniform(count, 0.03, 0.3)
+    backscatter = (1 - (distance * -scattering).exp()) * (
+        daylight * (-2 * attenuation).exp() * uniform(count, 0.1, 0.6)
+    )
+    seen = direct + backscatter
+    exposure = uniform(count, 0.08, 0.4) / seen[..., 1:].mean((1, 2, 3), keepdim=True)
+    return (seen * exposure).clamp_(0, 1)
+
+
+def _depth(photo: Tensor) -> Tensor:
+    return field(len(photo), tuple(photo.shape[1:3]), 3)
+
+
+def faded(photo: Tensor) -> Tensor:
+    """Cyan, magenta and yellow dyes that fade at their own rates, on paper that yellows, through a scanner."""
+    count = len(photo)
+    usual = torch.tensor([1.0, 0.35, 0.6])  # Cyan goes first in the dark. In the light, any may.
+    loss = torch.where(chance(count, 0.55), usual * (0.25 * normal(count, 3)).exp(), rand(count, 1, 1, 3) ** 1.3)
+    loss = loss / loss.amax(-1, keepdim=True)
+    # One dye must outlast another. A print that fades evenly has a matte look, and no cast.
+    loss = loss * (1 - 0.5 * (loss == loss.amin(-1, keepdim=True)))
+    left = 1 - loss * uniform(count, 0.25, 0.75)
+    density = -(photo + uniform(count, 0.003, 0.015)).log()
+    impurity = keeping_grey(uniform(count, 0, 0.12)[:, 0] * (1 - torch.eye(3)))
+    dyes = mix(impurity.inverse(), density) * left
+    stain = uniform(count, 0, 0.55) * torch.tensor([0.15, 0.4, 1.0]) * (0.3 * normal(count, 3)).exp()
+    reflectance = (-(mix(impurity, dyes) + stain)).exp()
+    flare = uniform(count, -0.06, 0.06).clamp(0)
+    return ((reflectance + flare) / (1 + flare) * uniform(count, 0.75, 1.05)).clamp_(0, 1)
+
+
+def _styled(photo: Tensor) -> Tensor:
+    """Fog, a matte look with faintly tinted blacks, or a toned monochrome."""
+    count = len(photo)
+    haze = 1 - (-uniform(count, 0.1, 1.5) * (0.6 * _depth(photo)).exp()).exp()
+    sky = uniform(count, 0.3, 0.8) * (0.05 * normal(count) * torch.tensor([1.0, 0.0, -1.0])).exp()
+    foggy = torch.lerp(photo, sky, haze)
+    stored = encoded(photo)
+    tone = 1 + uniform(count, 0.3, 1.5) * torch.tensor([-0.2, 0.0, 0.3]) * (0.2 * normal(count, 3)).exp()
+    sepia = chance(count, 0.4)
+    stored = torch.where(sepia, stored.mean(-1, keepdim=True).add(1e-4) ** tone, stored)
+    black = (uniform(count, 0.04, 0.22) * (0.12 * normal(count, 3)).exp()) * (~sepia | chance(count, 0.5))
+    matte = decoded(black + stored * (uniform(count, 0.85, 1) - black))
+    return torch.where(chance(count, 0.25), foggy, matte)
+
+
+def simulated(batch: Batch) -> Batch:
+    count = len(batch)
+    holes = batch.pixels.sum(-1, keepdim=True) == 0
+    photo = (batch.pixels + holes).clamp(0, 1)  # A photo's holes are mostly its blown highlights.
+    draw = uniform(count, 0, 1)
+    water, fading = draw < 0.2, draw > 0.6
+    pixels = torch.where(water, under_water(photo), torch.where(fading, faded(photo), _styled(photo)))
+    fine = torch.where(water | fading, UNKNOWN, 1)
+    known = facts(count, fine=fine, mixed=UNKNOWN, water=water, faded=fading)
+    return replace(batch, pixels=pixels, truth=batch.truth * 0, facts=known)
+
+
+def real_water(batch: Batch) -> Batch:
+    """Photos of the sea's creatures. Those with a fair share of red were taken in air or with a flash."""
+    red, green, blue = batch.pixels.sqrt().mean((1, 2)).unbind(-1)
+    redness = red / torch.maximum(green, blue).clamp(min=1e-6)
+    water = torch.where((redness < 0.72) & (green > 1.15 * red), 1, torch.where(redness > 0.95, 0, UNKNOWN))
+    known = facts(len(batch), fine=UNKNOWN, mixed=UNKNOWN, water=water)
+    return replace(batch, truth=batch.truth * 0, facts=known)
