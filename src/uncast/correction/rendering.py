@@ -17,6 +17,8 @@ SHOULDER = 2.5
 MID_GREY = 0.25
 """The linear level at which a finished photo's light is stated; the tone curve makes brighter greys paler."""
 
+BRIGHTEST_GREY = 0.85
+
 SENSOR_LIKE = np.array([[0.72, 0.28, 0.0], [0.0, 1.0, 0.0], [0.0, 0.15, 0.85]])
 """Linear sRGB to working primaries. As on a sensor, red and blue each take in some green."""
 
@@ -41,6 +43,12 @@ def through[Array: Any](matrix: np.ndarray, rgb: Array) -> Array:
 
 def at_luminance[Array: Any](rgb: Array, level: float) -> Array:
     return rgb * level / through(LUMINANCE[None], rgb)
+
+
+def reference_grey[Array: Any](light: Array) -> Array:
+    """Mid grey under a finished photo's `light`, or a darker grey where a channel would come near clipping."""
+    grey = at_luminance(light, MID_GREY)
+    return grey / (1 + ((grey / BRIGHTEST_GREY) ** 8).sum(-1)[..., None]) ** (1 / 8)
 
 
 def light_to_working[Array: Any](light: Array, primaries: np.ndarray = SENSOR_LIKE) -> Array:

@@ -15,11 +15,11 @@ def with_white_highlights(photo: Tensor, blown: Tensor) -> Tensor:
     Cameras keep highlights white whatever the balance, so white highlights must not pass for a sign of a good one.
     """
     count, brightest = len(photo), extremes(photo)[1]
-    start = uniform(count, 0.3, 0.9)
-    fade = ((photo[..., 1:2] - start) / (1 - start)).clamp(0, 1) * uniform(count, -0.3, 1.5).clamp(0, 1)
-    blown = (blown | (photo[..., 1:2] > uniform(count, 0.6, 1.3))).float()
+    start = uniform(count, 0.4, 0.9)
+    fade = ((photo[..., 1:2] - start) / (1 - start)).clamp(0, 1) * uniform(count, -0.6, 1.4).clamp(0, 1)
+    blown = (blown | (photo[..., 1:2] > uniform(count, 0.72, 1.8))).float()
     bleed = _blurred(blown) * rand(1, *blown.shape[1:]) ** 2
-    white = torch.maximum(bleed * uniform(count, -0.5, 2).clamp(0), blown * chance(count, 0.6)).clamp(max=1)
+    white = torch.maximum(bleed * uniform(count, -1.5, 2).clamp(0), blown * chance(count, 0.6)).clamp(max=1)
     return torch.lerp(torch.lerp(photo, brightest, fade), torch.ones(1), white)
 
 

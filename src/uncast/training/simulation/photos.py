@@ -54,7 +54,7 @@ def _rendered(batch: Batch, settings: SimulatorSettings, with_maps: bool) -> Bat
     camera = Camera.random(count, plain=photos & chance(count, 0.2))
     scenes, _ = balanced_scenes(batch, camera, settings)
     seen = scenes.sum(-1, keepdim=True).sign()
-    scenes, gloomy = _exposed(scenes, photos)
+    scenes, gloomy = exposed(scenes, photos)
 
     mixed = chance(count, settings.mixed)
     fine = chance(count, settings.uncast) & ~mixed
@@ -82,11 +82,11 @@ def _rendered(batch: Batch, settings: SimulatorSettings, with_maps: bool) -> Bat
     return replace(batch, pixels=pixels, truth=truth, facts=facts(count, fine=fine, mixed=mixed))
 
 
-def _exposed(scenes: Tensor, photos: Tensor) -> tuple[Tensor, Tensor]:
+def exposed(scenes: Tensor, photos: Tensor) -> tuple[Tensor, Tensor]:
     """The scenes at new exposures, and which of them were made gloomy."""
     count, shape = len(scenes), tuple(scenes.shape[1:3])
     bright = scenes[:, ::4, ::4, 1].flatten(1).quantile(0.95, dim=1).clamp(min=1e-4).view(-1, 1, 1, 1)
-    exposure = torch.where(photos, 0.25 * normal(count) - 0.1, uniform(count, -1.9, 0.3) - bright.log())
+    exposure = torch.where(photos, 0.2 * normal(count) - 0.15, uniform(count, -2.1, 0) - bright.log())
     # No real light is even, and a slight unevenness hides greys that an editor made exactly neutral.
     unevenness = field(count, shape, 4, 3) * uniform(count, -0.02, 0.03).clamp(0)
     # Photos that are dark are often of lamps left warm. Without these, darkness would mean "leave it".

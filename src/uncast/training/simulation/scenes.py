@@ -30,7 +30,7 @@ def _collage(scenes: Tensor, evenly_lit: Tensor, probability: float) -> Tensor:
     count, shape = len(scenes), tuple(scenes.shape[1:3])
     level = scenes.mean((1, 2, 3), keepdim=True) + 1e-6
     chosen = chance(count, probability) & evenly_lit & evenly_lit.roll(1, 0)
-    others = (scenes / level).permute(0, 3, 1, 2).roll(1, 0).permute(0, 2, 3, 1) * level
+    others = scenes.permute(0, 3, 1, 2).roll(1, 0).permute(0, 2, 3, 1) * (level / level.roll(1, 0)).clamp(max=2)
     return torch.lerp(scenes, others, (rectangle(count, shape, 0.4, 1.2) & chosen).float())
 
 
@@ -49,4 +49,4 @@ def _painted(scenes: Tensor, probability: float) -> Tensor:
 def visible(pixels: Tensor) -> Tensor:
     """1 where pixels are kept. Extra holes stop the shape of a masked target from giving the dataset away."""
     count, shape = len(pixels), tuple(pixels.shape[1:3])
-    return pixels.sum(-1, keepdim=True).sign() * ~(rectangle(count, shape, 0.1, 0.5) & chance(count, 0.3))
+    return pixels.sum(-1, keepdim=True).sign() * ~(rectangle(count, shape, 0.1, 0.5) & chance(count, 0.15))

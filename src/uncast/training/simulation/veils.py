@@ -21,10 +21,8 @@ def under_water(photo: Tensor) -> Tensor:
     distance = uniform(count, 0.5, 4) * (_depth(photo) * uniform(count, 0.1, 0.8)).exp()
     direct = photo * daylight * (distance * -attenuation).exp()
     scattering = uniform(count, 0.03, 0.3)
-    backscatter = (1 - (distance * -scattering).exp()) * (
-        daylight * (-2 * attenuation).exp() * uniform(count, 0.1, 0.6)
-    )
-    seen = direct + backscatter
+    open_water = daylight * (-2 * attenuation).exp() * uniform(count, 0.1, 0.6)
+    seen = direct + (1 - (distance * -scattering).exp()) * open_water
     exposure = uniform(count, 0.08, 0.4) / seen[..., 1:].mean((1, 2, 3), keepdim=True)
     return (seen * exposure).clamp_(0, 1)
 
