@@ -84,7 +84,7 @@ class Model:
         outputs: dict[str, np.ndarray] = {}
         for turn, share in (_standard_orientations(pixels) if self.card.any_orientation else {1: 1.0}).items():
             for name, value in self.run(upright(pixels, turn)).items():
-                outputs[name] = outputs.get(name, 0) + share * (as_stored(value, turn) if value.ndim else value)
+                outputs[name] = outputs.get(name, 0) + share * (as_stored(value, turn) if value.ndim > 1 else value)
         cells = np.ascontiguousarray(outputs["light"].clip(FAINTEST))
         if self.card.output == "map":
             by_box = self.card.upsampling == "box"

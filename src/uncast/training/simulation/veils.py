@@ -46,7 +46,19 @@ def faded(photo: Tensor) -> Tensor:
     stain = uniform(count, 0, 0.55) * torch.tensor([0.15, 0.4, 1.0]) * (0.3 * normal(count, 3)).exp()
     reflectance = (-(mix(impurity, dyes) + stain)).exp()
     flare = uniform(count, -0.06, 0.06).clamp(0)
-    return ((reflectance + flare) / (1 + flare) * uniform(count, 0.75, 1.05)).clamp_(0, 1)
+    scan = ((reflectance + flare) / (1 + flare) * uniform(count, 0.75, 1.05)).clamp_(0, 1)
+    return torch.where(chance(count, 0.65), scan, _rescanned(photo, loss))
+
+
+def _rescanned(photo: Tensor, loss: Tensor) -> Tensor:
+    """The same through scanning software that has curves of its own: all that is sure is that each channel shrinks."""
+    count = len(photo)
+    black = uniform(count, 0, 0.15) + loss * uniform(count, 0.13, 0.4)
+    white = 1 - uniform(count, 0, 0.25) * (torch.tensor([0.2, 0.5, 1.0]) + 0.3 * normal(count, 3)).clamp(0)
+    power = (0.12 * normal(count, 3) - uniform(count, 0, 0.3) * loss).exp()
+    stored = encoded(photo)
+    stored = torch.lerp(stored, stored.mean(-1, keepdim=True), uniform(count, 0, 0.3))
+    return decoded(black + (white - black) * (stored + 1e-3) ** power)
 
 
 def _styled(photo: Tensor) -> Tensor:
