@@ -10,12 +10,13 @@ from uncast.colour import temperature
 from uncast.colour.encoding import Encoding
 from uncast.colour.spaces import IDENTITY, ColourSpace
 from uncast.core import resampling, spec
+from uncast.core.veil import CLEAR, is_valid
 from uncast.errors import UncastError
 
 FAINTEST = 1e-3
 """No channel of a light that is divided out counts for less than this, so gains stay positive and finite."""
 FORMAT = 2
-_ARRAYS = ("weights", "confidence_map", "to_srgb", "greys")
+_ARRAYS = ("weights", "confidence_map", "to_srgb", "greys", "veil")
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -46,6 +47,10 @@ class Illuminant:
     """From the light's RGB to linear sRGB, where known."""
     greys: np.ndarray | None = None
     """(n, 3) in linear sRGB: things known to be grey, such as a chart's ramp, which must all come out neutral."""
+    veil: np.ndarray | None = None
+    """(4, 3), as `core.veil` describes: what water or fading added. The light is then what remains without it."""
+    mixed: float | None = None
+    """The probability that the frame has more than one light, where the method says."""
 
     def __post_init__(self) -> None:
         if self.encoding not in (None, *get_args(Encoding)):
@@ -57,6 +62,8 @@ class Illuminant:
         grid = grid.astype(np.float64 if grid.size == 3 else np.float32, copy=False)
         if not 0 <= grid.min() <= grid.max() < np.inf or not grid.any():
             raise UncastError("a light must be finite, not negative, and not all zero")
+        if self.veil is not None and not is_valid(self.veil):
+            raise UncastError("a veil is 4x3: blacks below whites, positive powers, and shares from 0 to 1")
         object.__setattr__(self, "map", unit(grid))
 
     def __repr__(self) -> str:
@@ -75,7 +82,7 @@ class Illuminant:
     @property
     def is_neutral(self) -> bool:
         """Whether removing it does nothing."""
-        return bool(np.ptp(self.map) < 1e-6)
+        return bool(np.ptp(self.map) < 1e-6) and self.veil is None
 
     @property
     def rgb(self) -> np.ndarray:
@@ -104,6 +111,8 @@ class Illuminant:
     def summary(self) -> dict[str, Any]:
         """The light's figures as plain numbers."""
         figures = {"kelvin": (self.kelvin, None), "tint": (self.tint, 1), "confidence": (self.confidence, 3)}
+        if self.mixed is not None:
+            figures["mixed"] = self.mixed, 2
         return {"rgb": self.rgb.round(6).tolist(), "gains": self.gains.round(4).tolist()} | {
             name: None if value is None else round(value, digits) for name, (value, digits) in figures.items()
         }
@@ -128,9 +137,9 @@ class Illuminant:
         matrix = arrays.get("to_srgb", IDENTITY)
         if matrix.shape != (3, 3) or not abs(np.linalg.det(matrix)) > 0:
             raise UncastError('"to_srgb" is not an invertible 3x3 matrix')
-        confidence = None if saved.get("confidence") is None else float(saved["confidence"])
+        confidence, mixed = (None if saved.get(key) is None else float(saved[key]) for key in ("confidence", "mixed"))
         grid = np.array(saved.get("map") or saved["rgb"], float)
-        return cls(grid, confidence=confidence, encoding=saved.get("encoding"), **arrays)
+        return cls(grid, confidence=confidence, mixed=mixed, encoding=saved.get("encoding"), **arrays)
 
     def recoloured(self, overall: Illuminant) -> Illuminant:
         """`overall`, varying over the frame as this map does."""
@@ -177,6 +186,7 @@ def mean(lights: Sequence[Illuminant], weights: Sequence[float] | np.ndarray | N
     finest = max(lights, key=lambda light: light.map.size)
     size = finest.map.shape[:2]
     grids = (x.map if x.is_global or x.map.shape[:2] == size else x.upsampled(*size) for x in lights)
+    veil = np.tensordot(shares, [_veil(light) for light in lights], 1)
     confidences = [light.confidence for light in lights]
     return replace(
         lights[0],
@@ -184,6 +194,7 @@ def mean(lights: Sequence[Illuminant], weights: Sequence[float] | np.ndarray | N
         weights=finest.weights,
         confidence=None if None in confidences else float(shares @ np.array(confidences)),
         confidence_map=None,
+        veil=None if abs(veil - CLEAR).max() < 1e-3 else veil,
         greys=lights[shares.argmax()].greys,
     )
 
@@ -191,7 +202,12 @@ def mean(lights: Sequence[Illuminant], weights: Sequence[float] | np.ndarray | N
 def distance(first: Illuminant, second: Illuminant) -> float:
     """About how many degrees apart two whole lights are, leaving aside how maps vary over the frame."""
     chord = np.linalg.norm(first.rgb - second.in_space(first.to_srgb).rgb)
-    return float(np.degrees(2 * np.arcsin(chord / 2)))
+    veils = abs(_veil(first) - _veil(second)).mean()
+    return float(np.degrees(2 * np.arcsin(chord / 2) + veils))
+
+
+def _veil(light: Illuminant) -> np.ndarray:
+    return CLEAR if light.veil is None else light.veil
 
 
 def blend(first: Illuminant, second: Illuminant, share: float) -> Illuminant:

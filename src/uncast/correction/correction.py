@@ -92,5 +92,7 @@ def _check_fits(space: ColourSpace, light: Illuminant) -> None:
         raise UncastError("the light was measured in sensor RGB, but a finished photo has been balanced once already")
     if light.encoding == "srgb" and space.is_sensor:
         raise UncastError("the light is the cast left in a finished photo, which does not tell the light on a sensor")
+    if light.veil is not None and space.encoding != "srgb":
+        raise UncastError("the light has a veil, which describes a finished photo's values and not linear ones")
     if light.to_srgb is not None and space.to_srgb is None and light.encoding != "raw":
         raise UncastError("this sensor's colour matrix is not known, so only a light in sensor RGB can be applied")

@@ -9,6 +9,7 @@ from uncast.colour.curves import SRGB, Curve
 from uncast.colour.spaces import IDENTITY, LUMINANCE, ColourSpace
 from uncast.core.edit import Edit
 from uncast.core.illuminant import FAINTEST, Illuminant
+from uncast.core.veil import refilled, stretched, thinned
 from uncast.correction import arithmetic, finished, linear, ramp
 from uncast.correction.nodes import ColourFunction
 from uncast.correction.rendering import MID_GREY
@@ -33,12 +34,9 @@ def for_photo(space: ColourSpace, light: Illuminant, edit: Edit) -> Transform:
         return finished.balanced(colours, overall)
 
     function = _keeping_greys(formula, light, edit.strength) if has_greys else formula
-    return Transform(
-        gains,
-        is_eased=True,
-        function=_in_space(function, space),
-        cells=CREASED_CELLS if has_greys or not _is_srgb(space) else None,
-    )
+    cells = CREASED_CELLS if has_greys or not _is_srgb(space) else None
+    transform = Transform(gains, is_eased=True, function=_in_space(function, space), cells=cells)
+    return _after_veil(transform, space, overall.veil)
 
 
 def for_hdr(space: ColourSpace, light: Illuminant, edit: Edit) -> Transform:
@@ -46,7 +44,8 @@ def for_hdr(space: ColourSpace, light: Illuminant, edit: Edit) -> Transform:
     gains = linear.luminance_keeping_gains(space, light.rgb.clip(FAINTEST), edit).astype(np.float64)
     cells = light.map.clip(FAINTEST) ** edit.strength
     evening = _evening_gains(space, replace(light, map=cells))
-    if abs(gains - 1).max() < 2e-6:
+    veil = _veil_with_strength(light, edit)
+    if abs(gains - 1).max() < 2e-6 and veil is None:
         return Transform(evening, is_eased=True)
     peak = space.peak
     knee = peak / 2 / max(1, gains.max())
@@ -58,7 +57,7 @@ def for_hdr(space: ColourSpace, light: Illuminant, edit: Edit) -> Transform:
         shoulder = steepness * over / (1 + (steepness - 1) * over)  # Schlick 1994
         return space.curve.encode(gains * np.minimum(scene, knee) + (peak - gains * knee) * shoulder)
 
-    return Transform(evening, is_eased=True, curves=function)
+    return _after_veil(Transform(evening, is_eased=True, curves=function), space, veil)
 
 
 def _with_controls(light: Illuminant, edit: Edit) -> Illuminant:
@@ -69,7 +68,30 @@ def _with_controls(light: Illuminant, edit: Edit) -> Illuminant:
         (rgb / (rgb @ LUMINANCE)[..., None] + _STRAY) / (1 + _STRAY)
         for rgb in (light.map.clip(FAINTEST), temperature.warmed_white(edit.warmth))
     )
-    return replace(light, map=(cells**edit.strength / white * (1 + _STRAY) - _STRAY).clip(FAINTEST))
+    removed = (cells**edit.strength / white * (1 + _STRAY) - _STRAY).clip(FAINTEST)
+    return replace(light, map=removed, veil=_veil_with_strength(light, edit))
+
+
+def _veil_with_strength(light: Illuminant, edit: Edit) -> np.ndarray | None:
+    """More than all of a veil cannot be removed."""
+    return None if light.veil is None or not edit.strength else thinned(light.veil, min(edit.strength, 1))
+
+
+def _after_veil(transform: Transform, space: ColourSpace, veil: np.ndarray | None) -> Transform:
+    """`transform`, for a picture from which `veil` is lifted first."""
+    if veil is None:
+        return transform
+
+    def curves(colours: np.ndarray) -> np.ndarray:
+        clear = SRGB.decode(stretched(SRGB.encode(space.curve.decode(colours)), veil))
+        colours = space.curve.encode(clear.clip(0, space.peak))
+        return transform.curves(colours) if transform.curves else colours
+
+    def function(colours: np.ndarray) -> np.ndarray:
+        colours = refilled(colours, veil.astype(colours.dtype))
+        return transform.function(colours) if transform.function else colours
+
+    return replace(transform, curves=curves, function=function)
 
 
 def _evening_gains(space: ColourSpace, light: Illuminant) -> np.ndarray | None:

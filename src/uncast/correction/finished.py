@@ -1,17 +1,16 @@
-"""The formula for a finished photo: colours and a light in, colours out.
+"""The formula for a finished photo: colours and a light in, colours out."""
 
-It undoes a generic camera's tone curve and part of its matrix, divides the light out, and puts both back.
-"""
+from functools import cache, lru_cache
+from pathlib import Path
 
 import numpy as np
 
 from uncast.colour.curves import SRGB
-from uncast.core.illuminant import Illuminant
-from uncast.correction import arithmetic, rendering
+from uncast.core.illuminant import FAINTEST, Illuminant
+from uncast.correction import lattice
+from uncast.correction.rendering import reference_grey
 
-MOST_GAIN = 16.0
-_TRUSTED, _CLIPPED = 0.815, 0.987
-"""The stored values up to which a channel is believed, and from which it counts as clipped."""
+WEIGHTS = Path(__file__).with_name("lattice.npz")
 
 
 def balanced(colours: np.ndarray, light: Illuminant) -> np.ndarray:
@@ -19,13 +18,15 @@ def balanced(colours: np.ndarray, light: Illuminant) -> np.ndarray:
 
     The result is not clipped, and should be smooth: it is sampled into a table, which grows with its curvature.
     """
-    from_working = np.linalg.inv(rendering.SENSOR_LIKE)
-    working_light = rendering.light_to_working(light.rgb).clip(1e-6)
-    exposure = rendering.SENSOR_GREEN @ from_working @ working_light
-    gains = (exposure / working_light).clip(1 / MOST_GAIN, MOST_GAIN)
-    matrix = from_working * gains @ rendering.SENSOR_LIKE
-    scene = rendering.untone(SRGB.decode(colours)) @ matrix.T.astype(colours.dtype)
-    result = np.sign(scene) * SRGB.encode(rendering.tone(abs(scene)))
-    neighbours = np.maximum(colours, result)[:, arithmetic.NEIGHBOURS]
-    floor = np.minimum(np.minimum(neighbours, colours), (colours - _TRUSTED) / (_CLIPPED - _TRUSTED))
-    return np.maximum(result, floor)
+    return lattice.applied(_offsets(*light.rgb.clip(FAINTEST)).astype(colours.dtype), colours, np)
+
+
+@lru_cache(16)
+def _offsets(*light: float) -> np.ndarray:
+    return lattice.offsets(_weights(), SRGB.encode(reference_grey(np.array(light))), np)
+
+
+@cache
+def _weights() -> dict[str, np.ndarray]:
+    with np.load(WEIGHTS) as stored:
+        return {name: weight.astype(np.float64) for name, weight in stored.items()}

@@ -2,7 +2,7 @@
 
 A small network turns the light into a lattice of offsets over the colour cube, and Bernstein polynomials blend those.
 By construction a neutral light changes nothing, black and white stay put, and a mid grey under the light comes out
-neutral. The functions serve NumPy and torch, as `xp`. Colour is the last axis, and any axes before the rest are a batch.
+neutral. The functions serve NumPy and torch, as `xp`. Colour is the last axis, and a batch may come first.
 """
 
 import math
@@ -26,23 +26,27 @@ _FREE = [0.0] + [1.0] * (SIDE**3 - 2) + [0.0]
 """The first offset is all that moves black, and the last all that moves white."""
 
 
-def basis(values: Any, xp: Any) -> list[Any]:
-    """Each offset's share along one edge, for values from 0 to 1. They crowd towards white, where cameras clip."""
+def applied(lattice: Any, stored: Any, xp: Any) -> Any:
+    """(..., n, 3) stored colours with the offsets of a (..., SIDE³, 3) lattice added."""
+    planes = xp.swapaxes(stored, -1, -2)
+    red, green, blue = (_basis(planes[..., channel, :], xp) for channel in range(3))
+    batch, count = stored.shape[:-2], stored.shape[-2]
+    faces = (green[..., :, None, :] * blue[..., None, :, :]).reshape(*batch, SIDE**2, count)
+    by_red = xp.swapaxes(lattice.reshape(*batch, SIDE, SIDE**2, 3), -1, -2).reshape(*batch, SIDE * 3, SIDE**2) @ faces
+    added = (by_red.reshape(*batch, SIDE, 3, count) * red[..., None, :]).sum(-3)
+    return xp.swapaxes(planes + added, -1, -2)
+
+
+def _basis(values: Any, xp: Any) -> Any:
+    """(..., SIDE, n): each offset's share along one edge, for (..., n) values. They crowd towards white."""
     square = values * values
     place = (values + square * square) / 2
+    rest = 1 - place
     rising, falling = [xp.ones_like(place)], [xp.ones_like(place)]
     for _ in range(SIDE - 1):
         rising.append(rising[-1] * place)
-        falling.append(falling[-1] * (1 - place))
-    return [count * up * down for count, up, down in zip(_BINOMIALS, rising, reversed(falling), strict=True)]
-
-
-def shares(stored: Any, xp: Any) -> Any:
-    """(..., SIDE³): how much each offset counts at each colour."""
-    edges = xp.stack(basis(stored, xp), -1)
-    red, green, blue = edges[..., 0, :], edges[..., 1, :], edges[..., 2, :]
-    cube = red[..., :, None, None] * green[..., None, :, None] * blue[..., None, None, :]
-    return cube.reshape(*stored.shape[:-1], SIDE**3)
+        falling.append(falling[-1] * rest)
+    return xp.stack([count * up * down for count, up, down in zip(_BINOMIALS, rising, falling[::-1], strict=True)], -2)
 
 
 def offsets(weights: Mapping[str, Any], grey: Any, xp: Any) -> Any:
@@ -55,7 +59,9 @@ def offsets(weights: Mapping[str, Any], grey: Any, xp: Any) -> Any:
     lattice = (terms @ weights["last"]).reshape(*grey.shape[:-1], SIDE**3, 3) * free
 
     # The least change to the lattice that makes the grey exactly neutral.
-    at_grey = shares(grey, xp)[..., None] * free
+    edges = _basis(grey, xp)
+    cube = edges[..., :, None, None, 0] * edges[..., None, :, None, 1] * edges[..., None, None, :, 2]
+    at_grey = cube.reshape(*grey.shape[:-1], SIDE**3, 1) * free
     result = grey + (at_grey * lattice).sum(-2)
     miss = result.mean(-1)[..., None] - result
     return lattice + at_grey * (miss / (at_grey * at_grey).sum(-2))[..., None, :]

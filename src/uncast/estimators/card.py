@@ -8,7 +8,8 @@ from typing import Any, Literal
 from uncast.errors import UncastError
 
 KEY = "uncast"
-FORMAT = 1
+FORMAT = 2
+LARGEST_SIDE = 4096
 FACTS = ("fine", "mixed", "water", "faded")
 """What a model's `facts` output gives the probability of: that the picture's colours are its own, that it has more than
 one light, that it was taken under water, and that it is a faded print."""
@@ -25,6 +26,8 @@ class Card:
     """How a map is brought to the image's size."""
     any_orientation: bool = False
     """Whether the model was trained on turned and mirrored images."""
+    facts: list[str] = field(default_factory=list)
+    """Those of the `FACTS` that it was taught."""
     data: list[dict[str, Any]] = field(default_factory=list)
     """Each training set: its name, cameras, credit and terms, and an id for each image."""
     recipe: dict[str, Any] = field(default_factory=dict)
@@ -47,4 +50,6 @@ class Card:
         if fields["format"] > FORMAT:
             raise UncastError(f"model format {fields['format']} needs a newer uncast; this one reads up to {FORMAT}")
         height, width = fields["size"]
+        if not (1 <= height <= LARGEST_SIDE and 1 <= width <= LARGEST_SIDE):
+            raise UncastError(f"its card gives an input of {width}x{height}; a side is from 1 to {LARGEST_SIDE} pixels")
         return cls(**fields | {"size": (height, width)})

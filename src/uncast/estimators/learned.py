@@ -4,21 +4,22 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 
+from uncast.colour.curves import SRGB
 from uncast.colour.spaces import IDENTITY
-from uncast.core.illuminant import FAINTEST, NEUTRAL, Illuminant
+from uncast.core.illuminant import FAINTEST, NEUTRAL, Illuminant, blend
 from uncast.core.image import as_stored, upright
 from uncast.core.preview import Preview, resized
+from uncast.core.veil import unveiled
 from uncast.errors import UncastError, naming
-from uncast.estimators import upsampling
-from uncast.estimators.card import KEY, Card
+from uncast.estimators import framing, upsampling, veils
+from uncast.estimators.card import FACTS, KEY, Card
 
 HALF_SURE = 4.0
 """The expected error in degrees at which confidence is one half."""
-NEAR_TIE = 0.04
-"""The lead, as a share of its score, from which the best orientation is used alone."""
+VEILED = 0.45, 0.85
+"""The probabilities of water or fading from which a veil is lifted at all, and wholly."""
 
 
 def model_pixels(preview: Preview) -> np.ndarray:
@@ -28,7 +29,7 @@ def model_pixels(preview: Preview) -> np.ndarray:
     # Under a deep cast much of a finished photo is clipped in one channel, and the other two still tell.
     pixels = preview.pixels
     if preview.to_srgb is not None and not np.array_equal(preview.to_srgb, IDENTITY):
-        pixels = cv2.transform(pixels, preview.to_srgb).clip(0, 1)
+        pixels = (pixels @ preview.to_srgb.T.astype(np.float32)).clip(0, 1)
     if preview.encoding == "linear" and preview.mask.any():  # Linear data has no set exposure: give it a photo's.
         pixels = (pixels * np.float32(0.8 / np.quantile(pixels[preview.mask], 0.99).clip(1e-9))).clip(0, 1)
     return pixels
@@ -51,6 +52,8 @@ class Model:
             data = source if isinstance(source, bytes) else Path(source).read_bytes()
             self._session = onnxruntime.InferenceSession(data, options, ["CPUExecutionProvider"])
             self.card = Card.from_json(self._session.get_modelmeta().custom_metadata_map.get(KEY))
+            if self._session.get_inputs()[0].shape[1:3] != list(self.card.size):
+                raise UncastError("the model is damaged: its card and its graph differ on the input's size")
         self._outputs = [output.name for output in self._session.get_outputs()]
         self.preview_size = 512 if max(self.card.size) > 128 else 256
 
@@ -66,50 +69,74 @@ class Model:
         return {name: result[0] for name, result in zip(self._outputs, results, strict=True)}
 
     def __call__(self, preview: Preview) -> Illuminant:
-        if (preview.encoding == "raw") != (self.card.domain == "raw"):
+        self._check_domain(preview)
+        if self.card.domain == "raw":
+            return self._light(preview)[0]
+        rows, columns = framing.inside_border(preview.pixels)
+        photo = preview.crop(rows, columns)
+        light, facts = self._light(photo)
+        if preview.encoding == "srgb" and facts:
+            light = self._under_any_veil(photo, light, facts)
+        if light.is_global or photo.mask.shape == preview.mask.shape:
+            return light
+        height, width = preview.mask.shape
+        margins = (rows.start, height - rows.stop), (columns.start, width - columns.stop), (0, 0)
+        return replace(light, map=np.pad(light.upsampled(*photo.mask.shape), margins, "edge"))
+
+    def _check_domain(self, preview: Preview) -> None:
+        name = Path(self.name).stem
+        if self.card.domain == "raw" and preview.encoding != "raw":
             raise UncastError(
-                f"{Path(self.name).stem} was trained on sensor RGB and would tint a finished photo: use auto, "
+                f"{name} was trained on sensor RGB and would tint a finished photo: use auto, "
                 "or state the encoding raw if this is sensor data"
-                if self.card.domain == "raw"
-                else f"{Path(self.name).stem} was trained on finished photos and cannot read sensor RGB: use auto"
             )
+        if self.card.domain == "photo" and preview.encoding == "raw":
+            raise UncastError(f"{name} was trained on finished photos and cannot read sensor RGB: use auto")
+
+    def _under_any_veil(self, photo: Preview, light: Illuminant, facts: dict[str, float]) -> Illuminant:
+        """`light` or, as far as the model is sure of water or fading, their veil and the light that it hid."""
+        water, faded = facts.get("water", 0), facts.get("faded", 0)
+        sure = float(np.interp(water + faded, VEILED, (0, 1)))
+        if not sure:
+            return light
+        few = resized(photo.pixels, *self.card.size)
+        veil = veils.measured(SRGB.encode(few[few.any(axis=2)]), water / (water + faded))
+        clear = SRGB.decode(unveiled(SRGB.encode(photo.pixels), veil.astype(np.float32)))
+        hidden, _ = self._light(replace(photo, pixels=clear * photo.pixels.any(axis=2, keepdims=True)))
+        # A map's gains act before the veil is lifted, which would magnify them.
+        hidden = replace(hidden.pooled(), veil=veil, confidence=hidden.confidence or light.confidence)
+        return blend(light, hidden, sure)
+
+    def _light(self, preview: Preview) -> tuple[Illuminant, dict[str, float]]:
+        """The network's light, and the probability of each of the `FACTS` that it knows."""
         picture = model_pixels(preview)
         pixels = resized(picture, *self.card.size)
-        # A missing channel is no light's doing, and a finished picture of one flat colour is a graphic.
-        mean, spread = cv2.meanStdDev(pixels)
-        if not (mean.all() if self.card.domain == "raw" else spread[1, 0] > 1e-5):
-            return replace(NEUTRAL, confidence=0.0)
-        if self.card.domain == "photo" and np.allclose(pixels[::4, ::4], pixels[::4, ::4, 1:2], 0.01, 1e-4):
-            return replace(NEUTRAL, confidence=0.0)  # Black and white.
+        if not self._holds_evidence(pixels):
+            return replace(NEUTRAL, confidence=0.0), {}
         outputs: dict[str, np.ndarray] = {}
-        for turn, share in (_standard_orientations(pixels) if self.card.any_orientation else {1: 1.0}).items():
+        turns = framing.standard_orientations(pixels) if self.card.any_orientation else {1: 1.0}
+        for turn, share in turns.items():
             for name, value in self.run(upright(pixels, turn)).items():
                 outputs[name] = outputs.get(name, 0) + share * (as_stored(value, turn) if value.ndim > 1 else value)
         cells = np.ascontiguousarray(outputs["light"].clip(FAINTEST))
-        if self.card.output == "map":
-            by_box = self.card.upsampling == "box"
-            cells = (
-                upsampling.box_smoothed(cells, *self.card.size) if by_box else upsampling.along_edges(cells, picture)
-            )
-        return Illuminant(
+        if self.card.output == "map" and self.card.upsampling == "box":
+            cells = upsampling.box_smoothed(cells, *self.card.size)
+        elif self.card.output == "map":
+            cells = upsampling.along_edges(cells, picture)
+        facts = {name: float(outputs["facts"][FACTS.index(name)]) for name in self.card.facts}
+        light = Illuminant(
             cells,
             confidence=1 / (1 + (float(outputs["error"]) / HALF_SURE) ** 2) if "error" in outputs else None,
             confidence_map=outputs.get("attention"),
             to_srgb=None if self.card.domain == "raw" else IDENTITY,
-        ).in_space(preview.to_srgb)
+            mixed=facts.get("mixed"),
+        )
+        return light.in_space(preview.to_srgb), facts
 
-
-def _standard_orientations(pixels: np.ndarray) -> dict[int, float]:
-    """The turn that puts a square picture's brightness towards the top, and less so towards the left, with its share.
-
-    All eight orientations of a photo then give the network the same input, and so the same light. Near a tie the
-    runner-up gets a share too, so that a trifling change to the photo cannot make its light jump.
-    """
-    ramp = np.linspace(1, -1, len(pixels))
-    green = np.sqrt(pixels[..., 1])
-    up, left = float(green.sum(1) @ ramp), float(green.sum(0) @ ramp)
-    turned = [(up, left), (up, -left), (-up, -left), (-up, left), (left, up), (left, -up), (-left, -up), (-left, up)]
-    scores = {turn: 2 * top + side for turn, (top, side) in enumerate(turned, 1)}
-    best, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
-    share = 0.5 - (scores[best] - scores[second]) / (NEAR_TIE * scores[best] + 1e-12) / 2
-    return {best: 1 - share, second: share} if share > 0 else {best: 1.0}
+    def _holds_evidence(self, pixels: np.ndarray) -> bool:
+        red, green, blue = np.moveaxis(pixels, 2, 0)
+        if self.card.domain == "raw":  # A missing channel is no light's doing.
+            return bool(red.any() and green.any() and blue.any())
+        is_flat = np.ptp(green) < 1e-4
+        is_black_and_white = (np.maximum(abs(red - green), abs(blue - green)) < 0.01 * green + 1e-4).all()
+        return not (is_flat or is_black_and_white)

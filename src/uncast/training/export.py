@@ -3,7 +3,7 @@
 import logging
 import warnings
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from uncast.core.preview import resized
 from uncast.datasets import Sample
 from uncast.datasets.credits import CREDITS
 from uncast.errors import UncastError
-from uncast.estimators.card import KEY, Card
+from uncast.estimators.card import FACTS, KEY, Card
 from uncast.estimators.learned import Model
 from uncast.training.networks.base import Network
 from uncast.training.settings import Recipe
@@ -42,9 +42,20 @@ def describe(recipe: Recipe, samples: Sequence[Sample], finished: bool, earlier:
         output="map" if recipe.gives_map else "global",
         upsampling="box" if recipe.architecture.coarse_map else "edges",
         any_orientation=recipe.flips == 8 and recipe.aspect == 1,
+        facts=_taught(recipe, earlier),
         data=data,
         recipe=asdict(recipe) | {name: Path(getattr(recipe, name)).name for name in ("weights", "presets", "start")},
     )
+
+
+def _taught(recipe: Recipe, earlier: Card | None) -> list[str]:
+    """The facts of which the network has seen examples."""
+    if recipe.head_only:
+        return earlier.facts if earlier else []
+    shares = {"mixed": recipe.mixed if recipe.simulate != "nothing" else 0}
+    if recipe.simulate == "photo":
+        shares |= {"fine": recipe.as_shot + recipe.uncast, "water": recipe.veils, "faded": recipe.veils}
+    return [name for name in FACTS if shares.get(name)]
 
 
 class _Graph(nn.Module):
@@ -86,7 +97,7 @@ def export(network: Network, card: Card, examples: Tensor) -> bytes:
     _simplify(program.model, set(graph.state_dict()))
     proto = program.model_proto
     _compact(proto.graph, halved)
-    data = with_card(proto.SerializeToString(), card)
+    data = with_card(proto.SerializeToString(), card if "facts" in expected[0] else replace(card, facts=[]))
     model = Model(data)
     gaps = [
         angular_error(model.run(pixels)["light"], wanted["light"][0].numpy()).max()

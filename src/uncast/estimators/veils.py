@@ -1,0 +1,68 @@
+"""Measure the veil over an underwater photo or a faded print.
+
+A plain stretch of each channel is the first guess. A small network refines it from the photo's statistics, knowing that
+not every scene holds a black and a white, and that a channel which is nearly empty is mostly noise.
+"""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from uncast.estimators.shipped import FOLDER
+
+WEIGHTS = FOLDER / "veil.npz"
+QUANTILES = (0.005, 0.995, 0.03, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97)
+CLUES, HIDDEN = 6 * len(QUANTILES) + 13, 96
+SHAPES = {
+    "first": (CLUES, HIDDEN),
+    "first_bias": (HIDDEN,),
+    "second": (HIDDEN, HIDDEN),
+    "second_bias": (HIDDEN,),
+    "last": (HIDDEN, 12),
+}
+"""Of the network's weights."""
+NARROWEST = 0.18
+"""No channel is stretched from less than this share of the range, which limits noise and banding."""
+
+
+def measured(stored: np.ndarray, water: float) -> np.ndarray:
+    """The veil over (n, 3) stored colours. `water` is 1 under water and 0 for a print."""
+    return from_clues(_weights(), clues(stored, water), np)
+
+
+def clues(stored: np.ndarray, water: float) -> np.ndarray:
+    """(CLUES,), starting with each channel's lowest values and then its highest."""
+    ranked = np.sort(stored, axis=0)
+    quantiles = ranked[(np.array(QUANTILES) * len(stored)).astype(int)]
+    low, span = quantiles[0], quantiles[1] - quantiles[0] + 0.05
+    evened = (stored - low) / span
+    by_brightness = evened[evened.sum(1).argsort(kind="stable")]
+    few = max(1, len(stored) // 16)
+    centred = evened - evened.mean(0)
+    covariance = centred.T @ centred / len(stored)
+    spread = np.sqrt(covariance.diagonal()) + 0.01
+    correlations = (covariance / np.outer(spread, spread))[np.triu_indices(3, 1)]
+    extremes = by_brightness[:few].mean(0), by_brightness[-few:].mean(0)
+    return np.hstack([*quantiles, *(quantiles - low) / span, *extremes, spread * 3, correlations, water])
+
+
+def from_clues(weights: Mapping[str, Any], clues: Any, xp: Any) -> Any:
+    """(..., 4, 3), for `xp` NumPy or torch."""
+    hidden = xp.tanh((clues - 0.5) @ weights["first"] + weights["first_bias"])
+    hidden = hidden + xp.tanh(hidden @ weights["second"] + weights["second_bias"])
+    output = hidden @ weights["last"]
+    low, high = clues[..., 0:3], clues[..., 3:6]
+    black = low - 0.1 * (high - low) * xp.exp(output[..., 0:3])
+    span = (high - black) * (1 + 0.1 * xp.exp(output[..., 3:6]))
+    span = (span**4 + NARROWEST**4) ** 0.25
+    power = xp.exp(0.7 * xp.tanh(output[..., 6:9] / 2))
+    lost = 0.9 / (1 + xp.exp(2 - output[..., 9:12]))
+    return xp.stack([black, black + span, power, lost], -2)
+
+
+@cache
+def _weights() -> dict[str, np.ndarray]:
+    with np.load(WEIGHTS) as stored:
+        return dict(stored)
