@@ -4,10 +4,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from uncast.training.building import build
 
 import uncast
 from uncast import datasets
-from uncast.training import networks, recipe
+from uncast.training import recipe
 
 FIRST = Path(__file__).parent / "stored/1"
 
@@ -32,4 +33,4 @@ def test_a_model_runs():
 def test_a_recipe_can_go_on_from_its_model():
     settings = recipe.load(str(FIRST / "recipe.toml"))
     assert (settings.stages, settings.channels, settings.steps) == ("histogram", 8, 20)
-    assert networks.build(settings, False, FIRST / "model.onnx").members[0][0].votes.weight.any()
+    assert build(settings, False, FIRST / "model.onnx").members[0][0].votes.weight.any()

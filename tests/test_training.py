@@ -10,15 +10,17 @@ from safetensors.torch import load_file, save_file
 
 import uncast
 from uncast import datasets
+from uncast.colour.curves import SRGB
 from uncast.core.metrics import angle
 from uncast.estimators.learned import Model
-from uncast.training import loop, networks, recipe
+from uncast.training import loop, recipe
+from uncast.training.batch import Batch, facts
 from uncast.training.losses import LOSSES
 from uncast.training.networks import pretrained
+from uncast.training.networks.building import build
 from uncast.training.networks.googlenet import GoogLeNet, _response_norm
-from uncast.training.simulation import simulate
+from uncast.training.simulation.batches import simulate
 from uncast.training.simulation.camera import Camera
-from uncast.training.views import Batch
 
 TINY = "raw:stages=histogram,channels=8,batch=8"
 
@@ -72,7 +74,7 @@ def test_response_norm_is_torchs():
 
 def test_mem_has_the_papers_shape_and_given_weights(backbones):
     settings = recipe.load(f"mem:weights={backbones}")
-    network = networks.build(settings, False)
+    network = build(settings, False)
     assert sum(p.numel() for p in network.parameters()) == 1_705_219 and settings.shape == (216, 325)
     assert network(torch.rand(1, 216, 325, 3)).light.shape == (1, 6, 10, 3)
     assert torch.equal(
@@ -92,7 +94,7 @@ def test_weights_are_never_random_by_accident(backbones, monkeypatch):
         f"googlenet:weights={wrong}": "another network",
     }.items():
         with pytest.raises(uncast.UncastError, match=message):
-            networks.build(recipe.load(name), False)
+            build(recipe.load(name), False)
 
 
 @pytest.mark.parametrize(
@@ -167,11 +169,11 @@ def test_rendering_can_be_undone():
 @pytest.mark.parametrize(("name", "tolerance"), [("raw:colour=0.3", 0.01), ("raw-local", 0.01), ("photo", 0.5)])
 def test_simulated_grey_has_the_colour_of_its_label(name, tolerance):
     light, no = torch.tensor([0.5, 1, 0.6]).expand(64, 1, 1, 3), torch.zeros(64, dtype=torch.bool)
-    batch = simulate(Batch(torch.full((64, 16, 16, 1), 0.3) * light, light, no, no), recipe.load(name))
+    batch = simulate(Batch(torch.full((64, 16, 16, 1), 0.3) * light, light, no, no, facts(64)), recipe.load(name))
     errors = []
     for pixels, truth in zip(batch.pixels.numpy(), batch.truth.numpy(), strict=True):
         if name == "photo":
-            pixels, truth = uncast.correct(uncast.colour.spaces.SRGB.encode(pixels), truth, encoding="srgb"), np.ones(3)
+            pixels, truth = uncast.correct(SRGB.encode(pixels), truth, encoding="srgb"), np.ones(3)
         errors.append(np.nanmean(uncast.angular_error(pixels, truth)) if pixels.any() else 0)
     assert np.median(errors) < tolerance and batch.truth.std(0).max() > 0.05
 

@@ -13,15 +13,13 @@ import numpy as np
 
 from uncast import io
 from uncast.bench import statistics
-from uncast.bench.scoring import Score
+from uncast.bench.scoring import Score, corrected
 from uncast.bench.statistics import Results
 from uncast.colour.spaces import SRGB
-from uncast.core.illuminant import NEUTRAL
 from uncast.core.image import Image
 from uncast.core.preview import resized
-from uncast.correction import formula
 from uncast.errors import naming
-from uncast.io import lights, spreadsheet
+from uncast.io import cache, lights, spreadsheet
 from uncast.io.atomic import write_bytes
 
 SHOWN, SIDE = 3, 160
@@ -34,6 +32,14 @@ th:first-child, td:first-child { text-align: left; white-space: normal; overflow
 section { overflow-x: auto } img { display: block; width: 160px } svg { width: 100%; max-width: 62rem; font-size: 12px }
 .warning { color: #b3261e; font-weight: 600 }
 """
+
+
+def places(output: Path | None) -> tuple[Path | None, Path]:
+    """The name of a report's files without their suffixes, and the folder for its folds' models."""
+    if output is None:
+        return None, cache.folder("models")
+    stem = output.with_suffix("") if output.suffix in (".html", ".csv", ".json") else output / "report"
+    return stem, stem.absolute().with_name(f"{stem.name}-models")
 
 
 def write(stem: Path, title: str, results: Results, rows: Sequence[dict[str, Any]]) -> None:
@@ -113,9 +119,9 @@ def _curves(results: Results, measure: str) -> str:
 
 def _example(score: Score) -> list[str]:
     sample, image = score.sample, _thinned(score.sample.image())
-    truth = _thinned(io.read(sample.reference)) if sample.reference else formula.apply(image, sample.light() or NEUTRAL)
+    truth = _thinned(io.read(sample.reference)) if sample.reference else corrected(image, sample.light())
     height, width = image.pixels.shape[:2]
-    pictures = [image, lights.picture(score.light, height, width), formula.apply(image, score.light), truth]
+    pictures = [image, lights.picture(score.light, height, width), corrected(image, score.light), truth]
     return [escape(sample.path.name), f"{next(iter(score.errors.values())):.2f}", *map(_img, pictures)]
 
 
@@ -126,7 +132,7 @@ def _thinned(image: Image) -> Image:
 
 def _img(image: Image) -> str:
     height, width = image.pixels.shape[:2]
-    linear = image.levels.formula(image.pixels)
+    linear = image.levels.decode(image.pixels)
     if image.encoding != "srgb":
         linear *= 0.9 / max(np.percentile(linear[..., 1], 98), 1e-6)
     linear = resized(linear, max(1, height * SIDE // width), SIDE)

@@ -7,10 +7,11 @@ import numpy as np
 from uncast import io
 from uncast.colour.spaces import SRGB
 from uncast.core.bands import for_bands
+from uncast.core.edit import Edit
 from uncast.core.illuminant import Illuminant
 from uncast.core.image import Image, upright
 from uncast.core.metrics import angular_error, delta_e, lab, region_medians
-from uncast.correction import formula
+from uncast.correction.correction import Correction
 from uncast.datasets import Sample
 from uncast.errors import UncastError, naming
 from uncast.estimators import registry
@@ -36,15 +37,22 @@ def score(estimator: registry.Estimator, sample: Sample, local: bool | None = No
         preview = sample.preview(registry.preview_size(estimator))
         light = registry.run(estimator, preview, local)
         if sample.reference:
-            errors = _picture_errors(formula.apply(sample.image(), light), io.read(sample.reference))
+            errors = picture_errors(corrected(sample.image(), light), io.read(sample.reference))
         else:
             truth = sample.light()
-            assert truth is not None
             errors = {ANGLE: angular_error(light, truth)} if truth.is_global else _map_errors(light, truth)
         model = estimator.model_for(preview.encoding) if isinstance(estimator, registry.Auto) else estimator
         model = model.estimator if isinstance(model, registry.Tiled) else model
         small = light if light.map.size < 2000 else replace(light, map=light.upsampled(24, 24), weights=None)
-        return Score(sample, errors, small, isinstance(model, Model) and sample.id in model.card.training_ids)
+        return Score(sample, errors, small, isinstance(model, Model) and was_trained_on(model, sample))
+
+
+def was_trained_on(model: Model, sample: Sample) -> bool:
+    return not model.card.training_ids.isdisjoint((sample.id, sample.id_in_format_1))
+
+
+def corrected(image: Image, light: Illuminant) -> Image:
+    return Correction.of(image.space, light, Edit()).apply(image)
 
 
 def _map_errors(light: Illuminant, truth: Illuminant) -> dict[str, float]:
@@ -57,22 +65,23 @@ def _map_errors(light: Illuminant, truth: Illuminant) -> dict[str, float]:
     return {PER_CELL: float(angular_error(estimated, cells)[counted].mean()), PER_PIXEL: angular_error(light, truth)}
 
 
-def _picture_errors(result: Image, truth: Image) -> dict[str, float]:
-    shown = [upright(image.pixels, image.metadata.orientation) for image in (result, truth)]
-    if shown[0].shape != shown[1].shape:
+def picture_errors(result: Image, truth: Image) -> dict[str, float]:
+    result_pixels, truth_pixels = (upright(image.pixels, image.metadata.orientation) for image in (result, truth))
+    if result_pixels.shape != truth_pixels.shape:
         raise UncastError("it and its truth differ in size")
-    sums = []
+    sums = {}
 
     def measure(rows: slice) -> None:
-        first, second = (
-            image.levels.formula(pixels[rows])
-            if image.matrix is None
-            else image.levels.formula(pixels[rows]) @ image.matrix.T
-            for image, pixels in zip((result, truth), shown, strict=True)
-        )
+        first, second = _linear_srgb(result, result_pixels[rows]), _linear_srgb(truth, truth_pixels[rows])
         angles = angular_error(SRGB.encode(first.clip(0)), SRGB.encode(second.clip(0)))  # NaN where either is black.
-        sums.append((rows.start, delta_e(lab(first), lab(second)).sum(), np.nansum(angles), np.isfinite(angles).sum()))
+        sums[rows.start] = delta_e(lab(first), lab(second)).sum(), np.nansum(angles), np.isfinite(angles).sum()
 
-    for_bands(measure, *shown[0].shape[:2])
-    _, difference, angle, count = np.sum(sorted(sums), axis=0)
-    return {DELTA_E: float(difference / shown[0][..., 0].size), PIXEL_ANGLE: float(angle / max(count, 1))}
+    height, width = truth_pixels.shape[:2]
+    for_bands(measure, height, width)
+    difference, angle, count = np.sum([sums[top] for top in sorted(sums)], axis=0)
+    return {DELTA_E: float(difference / (height * width)), PIXEL_ANGLE: float(angle / max(count, 1))}
+
+
+def _linear_srgb(image: Image, pixels: np.ndarray) -> np.ndarray:
+    linear = image.levels.decode(pixels)
+    return linear if image.matrix is None else linear @ image.matrix.T

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from uncast.bench import methods
 from uncast.bench.scoring import Score, score
 from uncast.datasets import Sample
 from uncast.datasets.folder import natural
@@ -48,7 +49,7 @@ def folds(samples: Sequence[Sample], by: str = "fold", limit: int | None = None)
 
 
 def _score_method(method: str, local: bool | None, samples: Sequence[Sample]) -> list[Score]:
-    estimator = registry.resolve(method, local)
+    estimator = methods.resolve(method, local)
     return [score(estimator, sample, local) for sample in samples]
 
 

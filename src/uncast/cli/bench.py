@@ -30,7 +30,8 @@ def bench(
 
     Args:
         dataset: A folder with labels.csv, a published dataset, or input/ and truth/ pairs.
-        method: A method to score. Repeat it for more. By default auto and grey-world.
+        method: A method to score, or a function of your own as FILE.py:NAME. Repeat it for more.
+            By default auto and grey-world.
         recipe: A recipe to cross-validate. Repeat it for more. Finished folds are kept and not trained again.
         output: A folder for report.html, report.csv, report.json and the folds' models; or a name ending in .html.
         local: Ask the methods for maps.
@@ -38,39 +39,26 @@ def bench(
         also: A dataset to add to every fold's training data.
         limit: Train each fold on only this many of the dataset's images.
     """
-    from uncast import api, datasets
+    from uncast import datasets
     from uncast.bench import report, statistics, validation
-    from uncast.core.edit import Edit
-    from uncast.io import cache
-    from uncast.shoot.pool import open_pool
+    from uncast.bench.comparison import Comparison
     from uncast.training.runs import train_once
 
-    running, remote = running or Running(), bool(running and running.cluster)
+    running = running or Running()
+    is_remote = running.cluster is not None
     names = method or ([] if recipe else ["auto", "grey-world"])
-    methods = {name: str(api.prepared(Edit(name, local or None)).method) for name in names}
-    recipes = {
-        f"{name} (cross-validated)" if name in methods else name: (overrides or Overrides()).recipe(name)
-        for name in recipe or ()
-    }
-    samples = datasets.load(dataset, absolute=remote)
-    extra = [sample for name in also or () for sample in datasets.load(name, absolute=remote)]
-    splits = validation.folds(samples, leave_out, limit) if recipes else []
-    stem = output and (output.with_suffix("") if output.suffix in (".html", ".csv", ".json") else output / "report")
-    models = stem.absolute().with_name(f"{stem.name}-models") if stem else cache.folder("models")
-    results: dict[str, list[Any]] = {}
+    recipes = {name: (overrides or Overrides()).recipe(name) for name in recipe or ()}
+    samples = datasets.load(dataset, absolute=is_remote)
+    extra = [sample for name in also or () for sample in datasets.load(name, absolute=is_remote)]
+    folds = validation.folds(samples, leave_out, limit) if recipes else []
+    stem, models = report.places(output)
     with progress() as show:
-        with open_pool(len(samples), running.jobs, running.cluster) as pool:
-            for name, spec in methods.items():
-                results[name] = []
-                for score in validation.evaluate(spec, samples, pool, local or None):
-                    results[name].append(score)
-                    show(name, len(results[name]), len(samples))
-        # Locally one fold at a time, with every core: torch's random state belongs to the process.
-        with open_pool(1, running.jobs, running.cluster) as pool:
-            for name, settings in recipes.items():
-                trainer = partial(train_once, models, settings, progress=None if remote else show)
-                scores = {score.sample.path: score for score in validation.cross_validate(trainer, splits, pool, extra)}
-                results[name] = [scores[sample.path] for sample in samples]
+        comparison = Comparison(samples, show, running.jobs, running.cluster)
+        results = comparison.of_methods(names, local or None)
+        for name, settings in recipes.items():
+            trainer = partial(train_once, models, settings, progress=None if is_remote else show)
+            title = f"{name} (cross-validated)" if name in names else name
+            results |= comparison.of_trainers({title: trainer}, folds, extra)
     rows = statistics.summarise(results)
     print_results(rows)
     if stem:
@@ -83,7 +71,9 @@ def print_results(rows: Sequence[dict[str, Any]]) -> None:
 
     for index, measure in enumerate(dict.fromkeys(row["measure"] for row in rows)):
         own = [row for row in rows if row["measure"] == measure]
-        print("\n" * bool(index) + f"Error: {measure}, {own[0]['images']} images")
+        if index:
+            print()
+        print(f"Error: {measure}, {own[0]['images']} images")
         print_table(*statistics.table(own))
     for line in statistics.warnings(rows):
         print(line)

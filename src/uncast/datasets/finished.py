@@ -1,4 +1,4 @@
-"""Datasets of finished photos: input and truth pairs, and photos taken to be balanced already."""
+"""Folders of finished photos without labels."""
 
 import zlib
 from collections.abc import Iterator
@@ -7,20 +7,8 @@ from dataclasses import replace
 from uncast.core.illuminant import NEUTRAL
 from uncast.datasets.folder import Folder
 from uncast.datasets.sample import Sample
-from uncast.errors import UncastError
 
 PICTURE = r".*\.(jpe?g|png|tiff?|webp|avif|heic)"
-
-
-def pairs(folder: Folder) -> Iterator[Sample]:
-    """`input/NAME` goes with `truth/NAME`, in any format."""
-    pictures = folder.matching(PICTURE)
-    truths = {(path.parent.parent, path.stem): path for path in pictures if path.parent.name.lower() == "truth"}
-    for path in pictures:
-        if path.parent.name.lower() == "input":
-            if (path.parent.parent, path.stem) not in truths:
-                raise UncastError(f"{path}: there is no picture of that name in truth/")
-            yield Sample(path, reference=truths[path.parent.parent, path.stem])
 
 
 def balanced(folder: Folder) -> Iterator[Sample]:

@@ -4,11 +4,13 @@ import hashlib
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
+import PIL.Image
+import PIL.ImageDraw
 
 from uncast import io
 from uncast.core.illuminant import Illuminant
@@ -26,8 +28,8 @@ CACHED_FROM = 1 << 20
 @dataclass(frozen=True, eq=False)
 class Sample:
     path: Path
-    truth: Illuminant | Callable[[], Illuminant] | None = None
-    """The light, or a function that loads a map of it. None where there is a `reference` instead."""
+    truth: Illuminant | Callable[[], Illuminant]
+    """The light, or a function that loads or works it out."""
     reference: Path | None = None
     """The same picture, correctly balanced."""
     camera: str = ""
@@ -47,12 +49,18 @@ class Sample:
     weight: float = 1.0
     """How often training draws it, beside other images of a dataset of that size."""
 
-    @property
+    @cached_property
     def id(self) -> str:
-        """Recognises the file after it, or its folder, has moved."""
+        """Recognises the file after it has been moved or renamed."""
+        with naming(self.path), self.path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()[:10]
+
+    @property
+    def id_in_format_1(self) -> str:
+        """What model cards of format 1 list."""
         return hashlib.sha256(os.fsencode(f"{self.path.name} {self.path.stat().st_size}")).hexdigest()[:10]
 
-    def light(self) -> Illuminant | None:
+    def light(self) -> Illuminant:
         return self.truth() if callable(self.truth) else self.truth
 
     def image(self) -> Image:
@@ -78,17 +86,17 @@ class Sample:
 
     def _preview(self, size: int) -> Preview:
         image = self.image()
-        height, width = image.pixels.shape[:2]
-        mask = None
-        if self.hidden or self.mask_file:
-            mask = np.ones((height, width), np.uint8)
-            if self.mask_file:
-                mask = io.read(self.mask_file).pixels.max(axis=2).clip(0, 1).astype(np.uint8)
-            scale = np.divide((width, height), self.hidden_frame or (width, height))
-            for polygon in self.hidden:
-                cv2.fillPoly(mask, [np.rint(np.multiply(polygon, scale)).astype(np.int32)], 0)
+        mask = self._mask(*image.pixels.shape[:2]) if self.hidden or self.mask_file else None
         with naming(self.path):
             return Preview.of(image, size, mask)
+
+    def _mask(self, height: int, width: int) -> np.ndarray:
+        used = io.read(self.mask_file).pixels.any(axis=2) if self.mask_file else np.ones((height, width), bool)
+        picture = PIL.Image.fromarray(used)
+        scale = np.divide((width, height), self.hidden_frame or (width, height))
+        for polygon in self.hidden:
+            PIL.ImageDraw.Draw(picture).polygon(np.rint(np.multiply(polygon, scale)).ravel().tolist(), 0, 0)
+        return np.asarray(picture)
 
 
 def box(left: float, top: float, right: float, bottom: float) -> Polygon:

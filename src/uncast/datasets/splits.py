@@ -1,5 +1,6 @@
 """Split samples so that one scene is not on both sides."""
 
+import random
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -30,6 +31,12 @@ def with_three_folds(samples: list[Sample]) -> list[Sample]:
     if len(folds) == 3 and all(folds):
         return samples
     return [replace(s, fold=str(group % 3 + 1)) for s, group in zip(samples, _groups(samples, 3), strict=True)]
+
+
+def with_random_folds(samples: list[Sample]) -> list[Sample]:
+    """Three folds that ignore scenes, as some papers use. They flatter any method that learns."""
+    order = random.Random(0).sample(range(len(samples)), len(samples))
+    return [replace(sample, fold=str(place % 3 + 1), scene="") for sample, place in zip(samples, order, strict=True)]
 
 
 def hold_out(samples: Sequence[Sample], share: float) -> tuple[list[Sample], list[Sample]]:

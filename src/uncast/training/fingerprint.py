@@ -22,5 +22,6 @@ def fingerprint(recipe: Recipe, samples: Sequence[Sample]) -> str:
             digest.update(Path(name).read_bytes())
     for sample in samples:
         label = getattr(sample.truth, "rgb", np.zeros(3)).round(8).tolist()
-        digest.update(repr((sample.id, label, sample.levels, sample.hidden, sample.weight)).encode())
+        reference = sample.reference and sample.reference.stat().st_size
+        digest.update(repr((sample.id, label, reference, sample.levels, sample.hidden, sample.weight)).encode())
     return digest.hexdigest()[:16]
