@@ -9,12 +9,14 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-import cv2
+import imagecodecs
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
+import uncast
 from uncast import datasets
 from uncast.colour.spaces import SRGB
+from uncast.core import resampling
 
 MATRICES = {
     "Canon1D": "canon1d",
@@ -58,9 +60,9 @@ def render(
 
 
 def reduced_jpeg(photo: np.ndarray) -> np.ndarray:
-    large = cv2.resize(photo[..., ::-1], None, fx=4, fy=4, interpolation=cv2.INTER_NEAREST)
-    decoded = cv2.imdecode(cv2.imencode(".jpg", large, [cv2.IMWRITE_JPEG_QUALITY, 90])[1], cv2.IMREAD_COLOR_RGB)
-    return cv2.resize(decoded, photo.shape[1::-1], interpolation=cv2.INTER_AREA)
+    large = photo.repeat(4, axis=0).repeat(4, axis=1)
+    decoded = imagecodecs.jpeg8_decode(imagecodecs.jpeg8_encode(large, 90))
+    return np.rint(resampling.resize(decoded, *photo.shape[:2])).astype(np.uint8)
 
 
 def casts(data: Path, rng: np.random.Generator) -> Pairs:
@@ -93,8 +95,8 @@ def soft(data: Path, rng: np.random.Generator) -> Pairs:
     """The same, blurred around the black holes: the thumbnails are sharper than any preview of a real photo."""
     for wrong, right in casts(data, rng):
         seen = np.float32(wrong.sum(-1) > 20)
-        scale = (seen / (cv2.GaussianBlur(seen, (0, 0), 0.8) + 1e-6))[..., None]
-        yield tuple(np.uint8(cv2.GaussianBlur(x * seen[..., None], (0, 0), 0.8) * scale) for x in (wrong, right))
+        scale = (seen / (resampling.gaussian(seen, 0.8) + 1e-6))[..., None]
+        yield tuple(np.uint8(resampling.gaussian(x * seen[..., None], 0.8) * scale) for x in (wrong, right))
 
 
 def mixed(data: Path, rng: np.random.Generator) -> Pairs:
@@ -102,13 +104,13 @@ def mixed(data: Path, rng: np.random.Generator) -> Pairs:
     matrix = 0.6 * np.loadtxt(data / "colour-matrices/canon5d.txt") + 0.4 * np.eye(3)
     for sample in datasets.load(f"{data}/mimo:cameras=realworld"):
         light, pixels = sample.light(), sample.preview(256).pixels
-        size, known = pixels.shape[1::-1], light.weights > 0
-        measured = cv2.resize(np.where(known[..., None], light.map, light.rgb), size, interpolation=cv2.INTER_AREA)
+        size, known = pixels.shape[:2], light.weights > 0
+        measured = resampling.resize(np.where(known[..., None], light.map, light.rgb), *size)
         measured /= measured[..., 1:2]
-        known = cv2.resize(known.astype(np.uint8), size, interpolation=cv2.INTER_NEAREST) > 0
+        known = resampling.nearest(known, *size)
         chroma = np.log(measured[..., ::2])
         axis = np.linalg.svd(chroma[known] - chroma[known].mean(0), full_matrices=False)[2][0]
-        place = cv2.GaussianBlur(chroma @ axis, (0, 0), 1)
+        place = resampling.gaussian(chroma @ axis, 1)
         share = np.interp(place, np.quantile(place[known], [0.03, 0.97]), [0, 1])[..., None]
         for balance in (-0.2, 0, 0.2, 0.5):
             lamp = np.exp(rng.uniform(0.6, 1.2) * TUNGSTEN)
@@ -125,4 +127,4 @@ if __name__ == "__main__":
             for side, picture in zip(("input", "truth"), pair, strict=True):
                 path = Path(sys.argv[2], make.__name__, side, f"{number:03}.png")
                 path.parent.mkdir(parents=True, exist_ok=True)
-                cv2.imwrite(str(path), picture[..., ::-1])
+                uncast.write(uncast.Image(picture), path)

@@ -86,3 +86,17 @@ def test_names_stay_text_in_reports(bench, dataset, tmp_path):
     page = (tmp_path / "out/report.html").read_text()
     assert "<script" not in page and "&lt;script" in page and "http" not in page and page.count("<img") == 24
     assert next(csv.DictReader((tmp_path / "out/report.csv").open()))["camera"] == "'=1+1"
+
+
+def test_a_researchers_own_function_is_scored_beside_ours(bench, run, dataset, tmp_path):
+    (tmp_path / "beside.py").write_text("AXIS = 0")
+    (tmp_path / "mine.py").write_text(
+        "from beside import AXIS\ndef mean(preview):\n    return preview.pixels[preview.mask].mean(AXIS)\n"
+        "def broken(preview):\n    return 1 / 0\n"
+    )
+    mine = f"{tmp_path / 'mine.py'}:mean"
+    rows = bench(dataset, "-m", "grey-world", "-m", mine)
+    assert rows[mine, "angle"]["mean"] == pytest.approx(rows["grey-world", "angle"]["mean"], abs=0.01)
+    for method, message in {"mine.py:means": "did you mean mean", "mine.py:broken": "zero", "no.py:f": "no.py"}.items():
+        status, _, errors = run("bench", dataset, "-m", tmp_path / method)
+        assert status and message in errors

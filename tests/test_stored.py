@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from uncast.training.building import build
+from uncast.training.networks.building import build
 
 import uncast
 from uncast import datasets

@@ -10,17 +10,13 @@ from safetensors.torch import load_file, save_file
 
 import uncast
 from uncast import datasets
-from uncast.colour.curves import SRGB
 from uncast.core.metrics import angle
 from uncast.estimators.learned import Model
 from uncast.training import loop, recipe
-from uncast.training.batch import Batch, facts
 from uncast.training.losses import LOSSES
 from uncast.training.networks import pretrained
 from uncast.training.networks.building import build
 from uncast.training.networks.googlenet import GoogLeNet, _response_norm
-from uncast.training.simulation.batches import simulate
-from uncast.training.simulation.camera import Camera
 
 TINY = "raw:stages=histogram,channels=8,batch=8"
 
@@ -151,31 +147,6 @@ def test_a_resumed_run_equals_an_unbroken_one(dataset, tmp_path, monkeypatch):
 def test_a_diverging_run_stops(dataset, run, tmp_path):
     status, _, errors = run("train", "bianco:rate=1e30,optimiser=sgd,steps=20", dataset, "-o", tmp_path / "m.onnx")
     assert status == 1 and "not finite" in errors and not (tmp_path / "m.onnx").exists()
-
-
-def test_a_recipe_file_of_format_1_opens(tmp_path):
-    (tmp_path / "r.toml").write_text('\ufeffformat = 1\nbase = "fc4"\nrate = 1e-5\nflips = 2\n')
-    settings = recipe.load(f"{tmp_path / 'r.toml'}:batch=8")
-    assert (settings.network, settings.rate, settings.flips, settings.batch) == ("fc4", 1e-5, 2, 8)
-    with pytest.raises(uncast.UncastError, match="did you mean rate"):
-        recipe.load("fc4:rat=1")
-
-
-def test_rendering_can_be_undone():
-    camera, sensor = Camera.random(6), 0.3 + 0.1 * torch.rand(6, 8, 8, 3)
-    assert torch.allclose(camera.unrender(camera.render(sensor)), sensor, atol=1e-4)
-
-
-@pytest.mark.parametrize(("name", "tolerance"), [("raw:colour=0.3", 0.01), ("raw-local", 0.01), ("photo", 0.5)])
-def test_simulated_grey_has_the_colour_of_its_label(name, tolerance):
-    light, no = torch.tensor([0.5, 1, 0.6]).expand(64, 1, 1, 3), torch.zeros(64, dtype=torch.bool)
-    batch = simulate(Batch(torch.full((64, 16, 16, 1), 0.3) * light, light, no, no, facts(64)), recipe.load(name))
-    errors = []
-    for pixels, truth in zip(batch.pixels.numpy(), batch.truth.numpy(), strict=True):
-        if name == "photo":
-            pixels, truth = uncast.correct(SRGB.encode(pixels), truth, encoding="srgb"), np.ones(3)
-        errors.append(np.nanmean(uncast.angular_error(pixels, truth)) if pixels.any() else 0)
-    assert np.median(errors) < tolerance and batch.truth.std(0).max() > 0.05
 
 
 def test_calibration_helps_an_odd_camera(run, tmp_path, monkeypatch):

@@ -99,8 +99,7 @@ class Model:
         sure = float(np.interp(water + faded, VEILED, (0, 1)))
         if not sure:
             return light
-        few = resized(photo.pixels, *self.card.size)
-        veil = veils.measured(SRGB.encode(few[few.any(axis=2)]), water / (water + faded))
+        veil = veils.measured(photo.pixels, water / (water + faded))
         clear = SRGB.decode(unveiled(SRGB.encode(photo.pixels), veil.astype(np.float32)))
         hidden, _ = self._light(replace(photo, pixels=clear * photo.pixels.any(axis=2, keepdims=True)))
         # A map's gains act before the veil is lifted, which would magnify them.

@@ -10,11 +10,15 @@ from typing import Any
 
 import numpy as np
 
+from uncast.colour.curves import SRGB
+from uncast.core.preview import resized
 from uncast.estimators.shipped import FOLDER
 
 WEIGHTS = FOLDER / "veil.npz"
+SIDE = 32
+"""Of the picture that is measured."""
 QUANTILES = (0.005, 0.995, 0.03, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97)
-CLUES, HIDDEN = 6 * len(QUANTILES) + 13, 96
+CLUES, HIDDEN = 6 * len(QUANTILES) + 16, 96
 SHAPES = {
     "first": (CLUES, HIDDEN),
     "first_bias": (HIDDEN,),
@@ -27,15 +31,16 @@ NARROWEST = 0.18
 """No channel is stretched from less than this share of the range, which limits noise and banding."""
 
 
-def measured(stored: np.ndarray, water: float) -> np.ndarray:
-    """The veil over (n, 3) stored colours. `water` is 1 under water and 0 for a print."""
-    return from_clues(_weights(), clues(stored, water), np)
+def measured(picture: np.ndarray, water: float) -> np.ndarray:
+    """The veil over a linear picture with holes. `water` is 1 under water and 0 for a print."""
+    return from_clues(_weights(), clues(SRGB.encode(resized(picture, SIDE, SIDE)), water), np)
 
 
-def clues(stored: np.ndarray, water: float) -> np.ndarray:
-    """(CLUES,), starting with each channel's lowest values and then its highest."""
-    ranked = np.sort(stored, axis=0)
-    quantiles = ranked[(np.array(QUANTILES) * len(stored)).astype(int)]
+def clues(picture: np.ndarray, water: float) -> np.ndarray:
+    """(CLUES,) for a picture of stored values, starting with each channel's lowest values and then its highest."""
+    stored = picture.reshape(-1, 3)
+    stored = stored[stored.any(axis=1)] if stored.any() else stored
+    quantiles = _quantiles(stored, QUANTILES)
     low, span = quantiles[0], quantiles[1] - quantiles[0] + 0.05
     evened = (stored - low) / span
     by_brightness = evened[evened.sum(1).argsort(kind="stable")]
@@ -45,7 +50,14 @@ def clues(stored: np.ndarray, water: float) -> np.ndarray:
     spread = np.sqrt(covariance.diagonal()) + 0.01
     correlations = (covariance / np.outer(spread, spread))[np.triu_indices(3, 1)]
     extremes = by_brightness[:few].mean(0), by_brightness[-few:].mean(0)
-    return np.hstack([*quantiles, *(quantiles - low) / span, *extremes, spread * 3, correlations, water])
+    # Open water has no detail, and should stay blue.
+    curvature = abs(np.diff(np.diff(picture[..., 1], axis=0), axis=1)).ravel()
+    detail = np.log(_quantiles(curvature, (0.25, 0.5, 0.75)) / span[1] + 0.003) / 3 + 1.5
+    return np.hstack([*quantiles, *(quantiles - low) / span, *extremes, spread * 3, correlations, detail, water])
+
+
+def _quantiles(values: np.ndarray, shares: tuple[float, ...]) -> np.ndarray:
+    return np.sort(values, axis=0)[(np.array(shares) * len(values)).astype(int)]
 
 
 def from_clues(weights: Mapping[str, Any], clues: Any, xp: Any) -> Any:

@@ -6,11 +6,26 @@ import torch
 from torch import Tensor
 
 from uncast.training.batch import UNKNOWN, Batch, facts
-from uncast.training.simulation.camera import decoded, encoded, keeping_grey, mix
+from uncast.training.simulation.camera import Camera, decoded, encoded, keeping_grey, mix
 from uncast.training.simulation.chance import chance, field, normal, rand, uniform
 
+OPEN_WATER = torch.tensor([0.3, 0.95, 1.7])
+"""The colour that people like the sea behind a subject to keep."""
 
-def under_water(photo: Tensor) -> Tensor:
+
+def dive(photo: Tensor) -> tuple[Tensor, Tensor]:
+    """The photo as if taken under water, perhaps before open sea; and what a good correction would make of that."""
+    count, shape = len(photo), tuple(photo.shape[1:3])
+    mean = photo.mean((1, 2), keepdim=True) + 1e-4
+    photo = photo * (mean[..., 1:2] / mean) ** 0.8  # Things on land are warmer than a sea bed.
+    far = torch.sigmoid((field(count, shape, 4) + uniform(count, -0.5, 1.3)) * 10) * chance(count, 0.5)
+    glow = mean[..., 1:2] * (0.4 * normal(count) + 0.7 * field(count, shape, 2)).exp()
+    camera = Camera.random(count, plain=chance(count, 0.5))  # Water acts before the camera's matrix and curve.
+    dived = camera.render(_under_water(camera.unrender(photo.clamp(0, 1)), far, glow / mean[..., 1:2]))
+    return dived, torch.lerp(photo, glow * OPEN_WATER, far).clamp(0, 1)
+
+
+def _under_water(photo: Tensor, far: Tensor, glow: Tensor) -> Tensor:
     """Attenuation on the way down and to the camera, plus backscatter (Akkaynak and Treibitz 2018)."""
     count = len(photo)
     coastal = uniform(count, 0, 1)  # From open ocean to green water, after Jerlov's types. Per metre.
@@ -23,6 +38,9 @@ def under_water(photo: Tensor) -> Tensor:
     scattering = uniform(count, 0.03, 0.3)
     open_water = daylight * (-2 * attenuation).exp() * uniform(count, 0.1, 0.6)
     seen = direct + (1 - (distance * -scattering).exp()) * open_water
+    sea = daylight * (-4 * attenuation).exp()
+    sea = sea * (seen[..., 1:2].mean((1, 2), keepdim=True) / sea[..., 1:2])
+    seen = torch.lerp(seen, sea * glow, far)
     exposure = uniform(count, 0.08, 0.4) / seen[..., 1:].mean((1, 2, 3), keepdim=True)
     return (seen * exposure).clamp_(0, 1)
 
@@ -82,7 +100,7 @@ def simulated(batch: Batch) -> Batch:
     photo = (batch.pixels + holes).clamp(0, 1)  # A photo's holes are mostly its blown highlights.
     draw = uniform(count, 0, 1)
     water, fading = draw < 0.2, draw > 0.6
-    pixels = torch.where(water, under_water(photo), torch.where(fading, faded(photo), _styled(photo)))
+    pixels = torch.where(water, dive(photo)[0], torch.where(fading, faded(photo), _styled(photo)))
     fine = torch.where(water | fading, UNKNOWN, 1)
     known = facts(count, fine=fine, mixed=UNKNOWN, water=water, faded=fading)
     return replace(batch, pixels=pixels, truth=batch.truth * 0, facts=known)
