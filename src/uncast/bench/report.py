@@ -16,10 +16,11 @@ from uncast.bench import statistics
 from uncast.bench.scoring import Score, corrected
 from uncast.bench.statistics import Results
 from uncast.colour.spaces import SRGB
+from uncast.core import cache
 from uncast.core.image import Image
 from uncast.core.preview import resized
 from uncast.errors import naming
-from uncast.io import cache, lights, spreadsheet
+from uncast.io import lights, spreadsheet
 from uncast.io.atomic import write_bytes
 
 SHOWN, SIDE = 3, 160

@@ -13,11 +13,11 @@ import PIL.Image
 import PIL.ImageDraw
 
 from uncast import io
+from uncast.core import cache
 from uncast.core.illuminant import Illuminant
 from uncast.core.image import Image
 from uncast.core.preview import Preview
 from uncast.errors import naming
-from uncast.io import cache
 from uncast.io.atomic import replacing
 
 Polygon = Sequence[Sequence[float]]

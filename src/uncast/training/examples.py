@@ -10,12 +10,12 @@ from typing import IO
 
 import numpy as np
 
+from uncast.core import cache
 from uncast.core.bands import cores
 from uncast.core.preview import resized
 from uncast.datasets import Sample
 from uncast.errors import UncastError
 from uncast.estimators.learned import model_pixels
-from uncast.io import cache
 
 type Progress = Callable[[str, int, int], None]
 """Told what is happening, how much of it is done, and the total."""
