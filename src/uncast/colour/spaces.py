@@ -5,12 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from uncast.colour.curves import LINEAR as LINEAR
-from uncast.colour.curves import SRGB as SRGB
-from uncast.colour.curves import Curve as Curve
+from uncast.colour.curves import LINEAR, SRGB, Curve
 from uncast.colour.curves import Gamma as Gamma
-from uncast.colour.curves import SampledCurve as SampledCurve
-from uncast.colour.encoding import Encoding as Encoding
+from uncast.colour.encoding import Encoding
 
 if TYPE_CHECKING:
     from uncast.colour.camera import Camera

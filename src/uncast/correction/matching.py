@@ -10,7 +10,8 @@ from dataclasses import astuple, replace
 import numpy as np
 
 from uncast.colour.camera import Camera, ToneCurve, as_rows
-from uncast.colour.spaces import LUMINANCE, SRGB
+from uncast.colour.curves import SRGB
+from uncast.colour.spaces import LUMINANCE
 from uncast.core.image import Image
 from uncast.correction.development import development
 

@@ -8,7 +8,7 @@ from typing import IO, NamedTuple
 import imagecodecs
 import numpy as np
 
-from uncast.core.image import TABLE_TYPES, Image, Metadata, join_channels
+from uncast.core.image import Image, Metadata, join_channels
 from uncast.errors import UncastError
 from uncast.io.containers import chunks
 from uncast.io.containers.chunks import Chunk
@@ -85,7 +85,8 @@ def write(image: Image, file: IO[bytes], quality: int | None) -> list[str]:
     native = image.metadata.native
     if not isinstance(native, Native):
         native = Native(NOTHING, [], [], b"")
-    if native.layout and image.pixels.dtype in TABLE_TYPES:  # The codes stay as they are, whatever levels they have.
+    # The codes stay as they are, whatever levels they have.
+    if native.layout and image.pixels.dtype in (np.uint8, np.uint16):
         image = replace(image, black=0, white=None)
     image = at_depth(image, 16 if depth(image) > 8 and not image.metadata.timing else 8)
     left_out: list[str] = []
