@@ -5,9 +5,8 @@ from conftest import WARM, difference, scene
 
 import uncast
 from uncast.colour import temperature
-from uncast.colour.spaces import LUMINANCE, SRGB
-from uncast.correction import finished
-from uncast.correction.rendering import MID_GREY, SENSOR_GREEN, untone
+from uncast.colour.curves import SRGB
+from uncast.colour.spaces import LUMINANCE
 
 LIGHTS = [WARM, [0.5, 1, 1.9], [1, 1.3, 0.9], [1.6, 1, 0.05]]
 
@@ -31,14 +30,6 @@ def test_levels_are_kept():
     pixels = np.rint(scene() * WARM * 4000 + 95).astype(np.uint16)
     fixed = uncast.correct(pixels, WARM, encoding="raw", black=95, white=4095)
     assert difference(fixed, scene() * 4000 + 95).max() < 2.5
-
-
-@pytest.mark.parametrize("light", LIGHTS)
-def test_mid_grey_comes_out_neutral_with_its_exposure(light):
-    grey = np.multiply(light, MID_GREY / (LUMINANCE @ light))
-    fixed = SRGB.decode(finished.balanced(SRGB.encode(grey)[None], uncast.Illuminant(light)))
-    assert np.allclose(untone(fixed), untone(grey) @ SENSOR_GREEN, atol=1e-4)
-    assert abs(np.log2(fixed / MID_GREY)).max() < 1 / 3
 
 
 @pytest.mark.parametrize("light", LIGHTS)

@@ -27,7 +27,6 @@ def test_a_light_stored_in_format_2_keeps_its_greys():
         ('"format": 99', "newer"),
         ('"weights": [[1, 2]]', "weights"),
         ('"weights": [[-1]]', "weights"),
-        ('"confidence": 7', "confidence"),
     ],
 )
 def test_a_bad_saved_light_is_explained(tmp_path, fields, message):

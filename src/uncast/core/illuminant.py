@@ -139,6 +139,9 @@ class Illuminant:
             raise UncastError('"to_srgb" is not an invertible 3x3 matrix')
         confidence, mixed = (None if saved.get(key) is None else float(saved[key]) for key in ("confidence", "mixed"))
         grid = np.array(saved.get("map") or saved["rgb"], float)
+        weights = arrays.get("weights")
+        if weights is not None and (weights.size * 3 != grid.size or not 0 <= weights.min() <= weights.max() < np.inf):
+            raise UncastError('"weights" must hold one number, not negative, for each cell of the map')
         return cls(grid, confidence=confidence, mixed=mixed, encoding=saved.get("encoding"), **arrays)
 
     def recoloured(self, overall: Illuminant) -> Illuminant:

@@ -1,6 +1,7 @@
 """Finished pictures in any primaries and with any curve: the photo formula for SDR, and linear gains for HDR."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -30,12 +31,11 @@ def for_photo(space: ColourSpace, light: Illuminant, edit: Edit) -> Transform:
     if overall.is_neutral and not has_greys:
         return Transform(gains, is_eased=True)
 
-    def formula(colours: np.ndarray) -> np.ndarray:
-        return finished.balanced(colours, overall)
-
-    function = _keeping_greys(formula, light, edit.strength) if has_greys else formula
-    cells = CREASED_CELLS if has_greys or not _is_srgb(space) else None
-    transform = Transform(gains, is_eased=True, function=_in_space(function, space), cells=cells)
+    if _is_srgb(space) and not has_greys:
+        transform = Transform(gains, is_eased=True, function=partial(finished.balanced, light=overall))
+    else:
+        function = _keeping_greys(light, overall, edit.strength) if has_greys else partial(_balanced_light, overall)
+        transform = Transform(gains, is_eased=True, function=_in_space(function, space), cells=CREASED_CELLS)
     return _after_veil(transform, space, overall.veil)
 
 
@@ -109,29 +109,26 @@ def _evening_gains(space: ColourSpace, light: Illuminant) -> np.ndarray | None:
     return simplest(arithmetic.easing_gain(cells, overall).clip(1 / linear.MOST_GAIN, linear.MOST_GAIN))
 
 
-def _keeping_greys(formula: ColourFunction, light: Illuminant, strength: float) -> ColourFunction:
-    """`formula`, followed by curves that take out the tint which it leaves in the light's known greys."""
+def _balanced_light(light: Illuminant, srgb: np.ndarray) -> np.ndarray:
+    """The photo formula for linear sRGB. What a colour has beyond that gamut is kept."""
+    inside = srgb.clip(0, 1)
+    return srgb - inside + SRGB.decode(finished.balanced(SRGB.encode(inside), light))
+
+
+def _keeping_greys(light: Illuminant, removed: Illuminant, strength: float) -> ColourFunction:
+    """For linear sRGB: the formula, and then the removal of the tint that it leaves in the light's known greys."""
     assert light.greys is not None
-    greys = SRGB.encode(light.greys.clip(0, 1)).astype(np.float32)
-    full = SRGB.decode(finished.balanced(greys, light.in_space().pooled()))
-    neutralised = ramp.neutraliser(full, SRGB.decode(formula(greys)), strength)
-    return lambda colours: SRGB.encode(neutralised(SRGB.decode(formula(colours))))
+    greys = light.greys.astype(np.float32)
+    full = _balanced_light(light.in_space().pooled(), greys)
+    neutralised = ramp.neutraliser(full, _balanced_light(removed, greys), strength)
+    return lambda srgb: neutralised(_balanced_light(removed, srgb))
 
 
 def _in_space(function: ColourFunction, space: ColourSpace) -> ColourFunction:
-    """A function of stored sRGB, for another space. What a colour has beyond sRGB's gamut is kept."""
+    """A function of linear sRGB, for the stored values of `space`."""
     assert space.to_srgb is not None
-    if _is_srgb(space):
-        return function
     there, back = (matrix.T.astype(np.float32) for matrix in (space.to_srgb, np.linalg.inv(space.to_srgb)))
-
-    def converted(colours: np.ndarray) -> np.ndarray:
-        srgb = space.curve.decode(colours) @ there
-        inside = srgb.clip(0, 1)
-        change = SRGB.decode(function(SRGB.encode(inside))) - inside
-        return _encoded_unclipped(space.curve, (srgb + change) @ back)
-
-    return converted
+    return lambda colours: _encoded_unclipped(space.curve, function(space.curve.decode(colours) @ there) @ back)
 
 
 def _is_srgb(space: ColourSpace) -> bool:

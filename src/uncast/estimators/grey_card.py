@@ -15,6 +15,8 @@ from uncast.estimators import spreading
 from uncast.estimators.inversion import neutralising_lights, tints
 
 REGION_SIZE, MAP_SIZE = 128, 256
+REACH, FAR_REACH = 1.7, 3.0
+"""A bright grey is paler than its light, but not without limit. One light leaves the rest to its `greys`."""
 VISIBLE_TINT = 0.5 / 255
 
 
@@ -74,13 +76,21 @@ def _light_on(grey: np.ndarray, space: ColourSpace) -> Illuminant:
         return Illuminant(grey, confidence=1.0)
     stored = space.curve.encode(grey[None]).astype(np.float32)
 
-    def corrected(lights: np.ndarray) -> np.ndarray:
-        return Correction.of(space, Illuminant(lights[0]), Edit())(stored)
+    def corrected(light: Illuminant) -> np.ndarray:
+        return Correction.of(space, light, Edit())(stored)
 
-    lights = neutralising_lights(corrected, grey[None])
-    is_tinted = abs(tints(corrected(lights))).max() > VISIBLE_TINT
-    assert space.to_srgb is not None
-    return Illuminant(lights[0], confidence=1.0, greys=grey[None] @ space.to_srgb.T if is_tinted else None)
+    lights = neutralising_lights(lambda lights: corrected(Illuminant(lights[0])), grey[None], REACH)
+    light = Illuminant(lights[0], confidence=1.0)
+    if abs(tints(corrected(light))).max() < VISIBLE_TINT:
+        return light
+
+    def with_greys(colours: np.ndarray) -> Illuminant:
+        assert space.to_srgb is not None
+        as_bright = colours * (grey @ space.luminance) / (colours[0] @ space.luminance)
+        return replace(light, greys=as_bright @ space.to_srgb.T)
+
+    # A lattice rounds off what is done for a known grey, so the grey to name is found by trial too.
+    return with_greys(neutralising_lights(lambda colours: corrected(with_greys(colours)), grey[None], FAR_REACH))
 
 
 def _map_through(image: Image, windows: list[tuple[slice, slice]], greys: np.ndarray) -> Illuminant:
@@ -98,7 +108,7 @@ def _map_through(image: Image, windows: list[tuple[slice, slice]], greys: np.nda
         """A row of the greys under a row of their lights, weighed as in the whole map, stands in for the photo."""
         return Correction.of(space, Illuminant(lights[None], areas), Edit())(stored)[0]
 
-    lights = neutralising_lights(corrected, greys) if space.encoding == "srgb" else greys
+    lights = neutralising_lights(corrected, greys, FAR_REACH) if space.encoding == "srgb" else greys
     return Illuminant(shares @ unit(lights).astype(np.float32), confidence=1.0)
 
 

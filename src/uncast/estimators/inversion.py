@@ -15,11 +15,11 @@ def tints(colours: np.ndarray) -> np.ndarray:
     return colours[:, ::2] - colours[:, 1:2]
 
 
-def neutralising_lights(corrected: Callable[[np.ndarray], np.ndarray], greys: np.ndarray) -> np.ndarray:
+def neutralising_lights(corrected: Callable[[np.ndarray], np.ndarray], greys: np.ndarray, reach: float) -> np.ndarray:
     """(n, 3) lights, given `greys` in linear RGB and a function from lights to the greys' corrected stored values.
 
     Newton's method, on the logarithms of red and blue over green. Where no light will do, as near white, the result
-    is the best one that is not far beyond the grey's own colour.
+    is the best one whose cast is at most about `reach` times the grey's own.
     """
 
     def lights_at(place: np.ndarray) -> np.ndarray:
@@ -29,7 +29,7 @@ def neutralising_lights(corrected: Callable[[np.ndarray], np.ndarray], greys: np
         return tints(corrected(lights_at(place)))
 
     place = tints(np.log(greys.clip(1e-3 * greys.max(axis=1, keepdims=True))))
-    limit = 0.2 + 3 * abs(place).max(axis=1, keepdims=True)
+    limit = 0.05 + reach * abs(place).max(axis=1, keepdims=True)
     nudges = _NUDGE * np.eye(place.size).reshape(-1, *place.shape)
     tint = tints_at(place)
     for _ in range(_STEPS):
