@@ -181,3 +181,13 @@ def test_bad_urls_get_a_clear_error(run, server, photo, tmp_path, monkeypatch, u
 )
 def test_only_secrets_are_taken_out_of_a_message(text, shown):
     assert redacted(text) == shown
+
+
+def test_a_signed_web_address_is_read_and_its_signature_not_shown(run, server, bucket, tmp_path):
+    def signed(key):
+        return bucket.meta.client.generate_presigned_url("get_object", {"Bucket": bucket.name, "Key": key})
+
+    status, text, errors = run("estimate", signed("in/0.jpg"), signed("in/gone.jpg"), "--json")
+    assert [row["file"] for row in json.loads(text)] == [f"{server.address}/{bucket.name}/in/0.jpg"]
+    assert status == 1 and "gone.jpg" in errors and "Signature" not in text + errors
+    assert run("correct", signed("in/0.jpg"), "-o", f"{tmp_path}/out/")[0] == 0 and (tmp_path / "out/0.jpg").exists()
