@@ -12,6 +12,7 @@ import numpy as np
 
 from uncast.colour.curves import SRGB
 from uncast.core.preview import resized
+from uncast.core.veil import thinned
 from uncast.estimators.shipped import FOLDER
 
 WEIGHTS = FOLDER / "veil.npz"
@@ -27,13 +28,19 @@ SHAPES = {
     "last": (HIDDEN, 12),
 }
 """Of the network's weights."""
+OPEN_SEA, KEPT_BLUE = (1.05, 1.4), 0.55
+"""Over this range of blue to green, the share of water's veil that stays grows to this. Open sea should look blue."""
 NARROWEST = 0.18
 """No channel is stretched from less than this share of the range, which limits noise and banding."""
 
 
 def measured(picture: np.ndarray, water: float) -> np.ndarray:
     """The veil over a linear picture with holes. `water` is 1 under water and 0 for a print."""
-    return from_clues(_weights(), clues(SRGB.encode(resized(picture, SIDE, SIDE)), water), np)
+    stored = SRGB.encode(resized(picture, SIDE, SIDE))
+    veil = from_clues(_weights(), clues(stored, water), np)
+    _, green, blue = stored.mean(axis=(0, 1))
+    kept = np.interp(blue / max(green, 1e-6), OPEN_SEA, (0, KEPT_BLUE))
+    return thinned(veil, 1 - water * float(kept))
 
 
 def clues(picture: np.ndarray, water: float) -> np.ndarray:

@@ -9,40 +9,42 @@ from uncast.training.batch import UNKNOWN, Batch, facts
 from uncast.training.simulation.camera import Camera, decoded, encoded, keeping_grey, mix
 from uncast.training.simulation.chance import chance, field, normal, rand, uniform
 
-OPEN_WATER = torch.tensor([0.3, 0.95, 1.7])
+OPEN_WATER = torch.tensor([0.3, 0.9, 1.8])
 """The colour that people like the sea behind a subject to keep."""
+OCEAN, LAGOON, COAST = torch.tensor([[0.3, 0.12, 0.025], [0.3, 0.055, 0.045], [0.38, 0.14, 0.28]])
+"""Attenuation per metre in blue, turquoise and green water, after Jerlov's types."""
 
 
 def dive(photo: Tensor) -> tuple[Tensor, Tensor]:
     """The photo as if taken under water, perhaps before open sea; and what a good correction would make of that."""
     count, shape = len(photo), tuple(photo.shape[1:3])
     mean = photo.mean((1, 2), keepdim=True) + 1e-4
-    photo = photo * (mean[..., 1:2] / mean) ** 0.8  # Things on land are warmer than a sea bed.
-    far = torch.sigmoid((field(count, shape, 4) + uniform(count, -0.5, 1.3)) * 10) * chance(count, 0.5)
-    glow = mean[..., 1:2] * (0.4 * normal(count) + 0.7 * field(count, shape, 2)).exp()
-    camera = Camera.random(count, plain=chance(count, 0.5))  # Water acts before the camera's matrix and curve.
-    dived = camera.render(_under_water(camera.unrender(photo.clamp(0, 1)), far, glow / mean[..., 1:2]))
-    return dived, torch.lerp(photo, glow * OPEN_WATER, far).clamp(0, 1)
-
-
-def _under_water(photo: Tensor, far: Tensor, glow: Tensor) -> Tensor:
-    """Attenuation on the way down and to the camera, plus backscatter (Akkaynak and Treibitz 2018)."""
-    count = len(photo)
-    coastal = uniform(count, 0, 1)  # From open ocean to green water, after Jerlov's types. Per metre.
-    attenuation = torch.lerp(torch.tensor([0.3, 0.065, 0.03]), torch.tensor([0.4, 0.16, 0.3]), coastal.square())
+    photo = (photo * (mean[..., 1:2] / mean) ** 0.8).clamp(0, 1)  # Things on land are warmer than a sea bed.
+    blueness = uniform(count, -1, 1)
+    attenuation = LAGOON + blueness.relu() * (OCEAN - LAGOON) + (-blueness).relu().square() * (COAST - LAGOON)
     attenuation = attenuation * (0.15 * normal(count, 3)).exp()
+    is_open = uniform(count, 0, 1) < 0.45 + 0.6 * blueness  # Blue water is deep, and mostly empty.
+    far = torch.sigmoid((field(count, shape, 4) + uniform(count, -0.4, 1.3)) * 10) * is_open
+    glow = (0.4 * normal(count) + 0.7 * field(count, shape, 2)).exp()
+
+    camera = Camera.random(count, plain=chance(count, 0.5))  # Water acts before the camera's matrix and curve.
+    near, daylight = _through_water(camera.unrender(photo), attenuation)
+    sea = daylight * (-4 * attenuation).exp()
+    sea = sea * glow * (near.mean((1, 2, 3), keepdim=True) / sea.mean(-1, keepdim=True))
+    seen = torch.lerp(near, sea, far) * (0.15 * normal(count, 3)).exp()
+    exposure = uniform(count, 0.05, 0.35) / seen[..., 1:].mean((1, 2, 3), keepdim=True)
+    return camera.render(seen * exposure), torch.lerp(photo, mean[..., 1:2] * glow * OPEN_WATER, far).clamp(0, 1)
+
+
+def _through_water(scene: Tensor, attenuation: Tensor) -> tuple[Tensor, Tensor]:
+    """What reaches the camera, with backscatter (Akkaynak and Treibitz 2018), and the daylight at that depth."""
+    count = len(scene)
     daylight = (-attenuation * uniform(count, 1.5, 10)).exp()
     daylight = daylight / daylight.amax(-1, keepdim=True)
-    distance = uniform(count, 0.5, 4) * (_depth(photo) * uniform(count, 0.1, 0.8)).exp()
-    direct = photo * daylight * (distance * -attenuation).exp()
-    scattering = uniform(count, 0.03, 0.3)
-    open_water = daylight * (-2 * attenuation).exp() * uniform(count, 0.1, 0.6)
-    seen = direct + (1 - (distance * -scattering).exp()) * open_water
-    sea = daylight * (-4 * attenuation).exp()
-    sea = sea * (seen[..., 1:2].mean((1, 2), keepdim=True) / sea[..., 1:2])
-    seen = torch.lerp(seen, sea * glow, far)
-    exposure = uniform(count, 0.08, 0.4) / seen[..., 1:].mean((1, 2, 3), keepdim=True)
-    return (seen * exposure).clamp_(0, 1)
+    distance = uniform(count, 0.5, 4) * (_depth(scene) * uniform(count, 0.1, 0.8)).exp()
+    direct = scene * daylight * (distance * -attenuation).exp()
+    haze = 1 - (distance * -uniform(count, 0.03, 0.3)).exp()
+    return direct + haze * (daylight * (-2 * attenuation).exp() * uniform(count, 0.1, 0.6)), daylight
 
 
 def _depth(photo: Tensor) -> Tensor:
