@@ -43,7 +43,6 @@ def test_ffmpeg_with_the_cube_does_what_correct_does(warm, tmp_path, dtype, spac
     uncast.save_cube(image, tmp_path / "look.cube", **options)
     results = image.pixels, uncast.correct(image, **options).pixels, through_ffmpeg(image.pixels, tmp_path)
     before, ours, theirs = (lab(as_srgb(image.levels.decode(pixels), image.space)) for pixels in results)
-    print(delta_e(ours, theirs).mean(), delta_e(ours, theirs).max())
     assert delta_e(ours, theirs).mean() < 0.7 < 3 < delta_e(ours, before).mean()
 
 

@@ -18,8 +18,9 @@ TO_SIGNAL = {PQ: colour.models.eotf_inverse_BT2100_PQ, HLG: colour.models.eotf_i
 
 def hdr(linear_srgb, curve):
     """As BT.2408 puts SDR into HDR, with white at 203 nits."""
-    signal = TO_SIGNAL[curve](203 * np.maximum(linear_srgb, 1e-9) @ np.linalg.inv(BT2020).T)
-    return uncast.Image(np.rint(signal.clip(0, 1) * 65535).astype(np.uint16), curve=curve, matrix=BT2020)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        signal = TO_SIGNAL[curve](203 * linear_srgb @ np.linalg.inv(BT2020).T)
+    return uncast.Image(np.rint(np.nan_to_num(signal).clip(0, 1) * 65535).astype(np.uint16), curve=curve, matrix=BT2020)
 
 
 def test_curves_agree_with_colour_science():
@@ -72,6 +73,12 @@ def test_linear_floats_above_one_are_estimated_and_corrected_whole():
     light = uncast.estimate(white * WARM, "grey-world", encoding="linear")
     assert uncast.angular_error(light, (white * WARM).mean(axis=(0, 1))) < 0.01
     assert uncast.correct(white, WARM, encoding="linear", white=1).max() == 1
+
+
+def test_half_floats_do_not_overflow():
+    pixels = np.full((4, 4, 3), 0.3, np.float16)
+    pixels[0, 0] = 60_000
+    assert np.isfinite(uncast.correct(pixels, WARM, encoding="linear")).all()
 
 
 def test_ringing_above_white_does_not_tint_a_clipped_sky():

@@ -13,7 +13,7 @@ from uncast.core.edit import Edit
 from uncast.core.illuminant import NEUTRAL, Illuminant
 from uncast.core.image import Image
 from uncast.core.preview import Preview
-from uncast.errors import UncastError
+from uncast.errors import UncastError, naming
 from uncast.estimators import registry, shipped
 from uncast.estimators.grey_card import light_of_regions
 from uncast.io.lights import load_light
@@ -45,7 +45,9 @@ def given_light(edit: Edit) -> Illuminant | None:
         return load_light(edit.light)
     if edit.light is None or isinstance(edit.light, Illuminant):
         return edit.light
-    return Illuminant(np.asarray(edit.light))
+    with naming("the light", "is not an array of numbers"):
+        colours = np.asarray(edit.light)
+    return Illuminant(colours)
 
 
 def prepared(edit: Edit) -> Edit:

@@ -141,10 +141,10 @@ class Edit:
         if not (isinstance(self.method, str | os.PathLike) or callable(self.method)):
             raise UsageError(f"a method is a name, a model file or an estimator, not {type(self.method).__name__}")
 
-        for name, wanted in (("mask", "an array or a path"), ("light", "three numbers, an Illuminant or a path")):
-            value = getattr(self, name)
-            if not (value is None or isinstance(value, str | os.PathLike) or _is_light(value)):
-                raise UsageError(f"a {name} is {wanted}, not {type(value).__name__}")
+        if not (isinstance(self.mask, str | os.PathLike | None) or _is_array(self.mask)):
+            raise UsageError(f"a mask is an array or a path, not {type(self.mask).__name__}")
+        if not (isinstance(self.light, str | os.PathLike | None) or _is_light(self.light)):
+            raise UsageError(f"a light is three numbers, an Illuminant or a path, not {type(self.light).__name__}")
         if not isinstance(self.reference, str | os.PathLike | None):
             raise UsageError(f"a reference is a photo's path, not {type(self.reference).__name__}")
 
@@ -170,7 +170,12 @@ class Edit:
 def _is_light(method: Any) -> bool:
     if isinstance(method, str | os.PathLike):
         return os.fspath(method).lower().endswith(".json")
-    return isinstance(method, tuple | list) or hasattr(method, "__array__") or hasattr(method, "to_dict")
+    is_illuminant = hasattr(method, "to_dict")  # Its class cannot be named without loading NumPy.
+    return is_illuminant or _is_array(method)
+
+
+def _is_array(value: Any) -> bool:
+    return isinstance(value, tuple | list) or hasattr(value, "__array__") or hasattr(value, "__array_interface__")
 
 
 def _regions(given: Any) -> tuple[Region, ...]:

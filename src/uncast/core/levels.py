@@ -50,6 +50,8 @@ class Levels:
             value = value.astype(np.float64).clip(0, 1 - 2.0**-50)  # float32 would round past the largest code.
         if (self.black, self.white) != (0, 1):
             value = value * (self.white - self.black) + self.black
+        if dtype == np.float16:
+            value = np.minimum(value, np.finfo(dtype).max)
         return (value if dtype.kind == "f" else np.rint(value)).astype(dtype, copy=False)
 
 

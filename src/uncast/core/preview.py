@@ -1,6 +1,7 @@
 """The small linear picture that estimators and training see."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -87,6 +88,7 @@ def _cleared(pixels: np.ndarray, keep: np.ndarray) -> np.ndarray:
     return pixels
 
 
+@lru_cache(8)
 def _grid(length: int, count: int) -> np.ndarray:
     """Even steps along a side, the same from either end so that a mirrored image gives a mirrored preview."""
     if count >= length:
