@@ -8,6 +8,7 @@ from clips import write_clip
 from conftest import difference
 
 import uncast
+from uncast.core.preview import resized
 from uncast.estimators.shipped import model_path
 
 
@@ -27,5 +28,7 @@ def test_capture(warm, balanced, tmp_path):
     assert difference(PIL.Image.open(tmp_path / "last.png"), balanced).mean() < 0.6 * difference(warm, balanced).mean()
 
 
-def test_plain_onnx(photo):
-    assert uncast.angular_error(example("plain_onnx.py", model_path("auto-photo"), photo), uncast.estimate(photo)) < 2
+def test_plain_onnx_feeds_the_network_as_uncast_does(photo):
+    model = uncast.Model(model_path("auto-photo"))
+    ours = model.run(resized(uncast.Preview.of(uncast.read(photo)).pixels, *model.card.size))["light"][0, 0]
+    assert uncast.angular_error(example("plain_onnx.py", model_path("auto-photo"), photo), ours) < 0.2
