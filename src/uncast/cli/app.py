@@ -1,38 +1,50 @@
 """The verbs, and how their errors become exit statuses."""
 
+import importlib
 import os
 import sys
 from collections.abc import Sequence
-
-from cyclopts import App, CycloptsError, Parameter
+from typing import TYPE_CHECKING
 
 import uncast
-from uncast.cli import bench, calibrate, correct, estimate, listing, train, view
 from uncast.cli.terminal import say
 from uncast.errors import UncastError, UsageError, cause
 from uncast.shoot.tuning import tune_process
 
-app = App(
-    name="uncast",
-    help="Remove colour casts from photos and video.",
-    version=uncast.__version__,
-    default_parameter=Parameter(negative=()),
-    result_action="return_value",
-    suppress_keyboard_interrupt=False,
-)
-app.command(correct.correct, sort_key=0)
-app.command(estimate.estimate, sort_key=1)
-app.command(view.view, sort_key=2)
-app.command(calibrate.calibrate, sort_key=3)
-app.command(train.train, sort_key=4)
-app.command(bench.bench, sort_key=5)
-app.command(listing.show, name="list", sort_key=6)
+if TYPE_CHECKING:
+    from cyclopts import App
+
+_VERBS = {name: (name, name) for name in ("correct", "estimate", "view", "calibrate", "train", "bench")}
+_VERBS["list"] = "listing", "show"
+"""Each one's module and function, in the order that help shows them."""
+
+
+def _app_for(arguments: Sequence[str]) -> App:
+    """With only the verb that is called, if one is. Loading the others would delay a small photo."""
+    from cyclopts import App, Parameter
+
+    app = App(
+        name="uncast",
+        help="Remove colour casts from photos and video.",
+        version=uncast.__version__,
+        default_parameter=Parameter(negative=()),
+        result_action="return_value",
+        suppress_keyboard_interrupt=False,
+    )
+    called = arguments[:1] if arguments and arguments[0] in _VERBS else _VERBS
+    for position, name in enumerate(called):
+        module, function = _VERBS[name]
+        app.command(getattr(importlib.import_module(f"uncast.cli.{module}"), function), name=name, sort_key=position)
+    return app
 
 
 def run(arguments: Sequence[str] | None = None) -> int:
     """The exit status: 0 if all went well, 1 if any file failed, 2 for a wrong call."""
+    from cyclopts import CycloptsError  # Only after `tune_process`, which makes loading it quicker.
+
+    arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        return app(arguments, exit_on_error=False, print_error=False) or 0
+        return _app_for(arguments)(arguments, exit_on_error=False, print_error=False) or 0
     except (CycloptsError, UsageError) as error:
         say(cause(error))
         return 2

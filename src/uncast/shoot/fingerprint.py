@@ -39,8 +39,10 @@ def _named_files(edit: Edit) -> dict[str, Path]:
 
 
 def _may_use(edit: Edit, path: Path) -> bool:
-    """A shipped model's name starts with its method's. Other shipped files may serve any correction."""
+    """A shipped model is named for its method, with `-local` if it serves that option. Other files may serve any."""
     if path.suffix != ".onnx":
         return True
+    if path.stem.endswith("-local") and not edit.local and edit.method == "auto":
+        return False
     name = spec.split(str(edit.method))[0]
     return edit.light is None and edit.kelvin is None and path.stem.startswith(registry.known_name(name) or name)

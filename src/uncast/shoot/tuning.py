@@ -8,8 +8,9 @@ import os
 
 def tune_process() -> None:
     # Starting makes many objects and little garbage. Searching them for cycles, above all on the way out, would take
-    # an eighth of the time for a small photo.
-    gc.set_threshold(10_000)
+    # an eighth of the time for a small photo. So the first search waits until starting is over.
+    gc.set_threshold(150_000)
+    gc.callbacks.append(lambda phase, details: gc.set_threshold(10_000))
     atexit.register(gc.freeze)
     # uncast runs its own threads. Those that NumPy starts for OpenBLAS would only spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
