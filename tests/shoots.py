@@ -14,7 +14,7 @@ import skimage.data
 from PIL.ExifTags import IFD, Base
 from PIL.TiffImagePlugin import IFDRational
 
-import uncast
+from uncast.colour.curves import SRGB
 
 COMMAND = [sys.executable, "-m", "uncast"]
 LAMP, SHADE = (1.35, 1.0, 0.5), (0.8, 1.0, 1.35)
@@ -50,7 +50,9 @@ def room(name):
 
 
 def under(pixels, light):
-    return uncast.correct(np.ascontiguousarray(pixels), 1 / np.array(light))
+    """A cast that owes nothing to the correction under test."""
+    lit = SRGB.decode(pixels / 255) * light / max(light)
+    return np.rint(SRGB.encode(lit) * 255).astype(np.uint8)
 
 
 def framings(pixels):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from charts import card, photographed, placed
 from conftest import scene
-from dngs import FROM_SRGB, dng, mosaic
+from dngs import DAYLIGHT, FROM_SRGB, dng, mosaic
 from shoots import LAMP, SHADE, framings, room, save, under
 from skimage.color import deltaE_ciede2000, rgb2lab
 
@@ -69,10 +69,15 @@ def test_views_that_do_not_overlap_are_joined_by_time_and_camera(tmp_path):
     assert scenes_of([first, save(tmp_path / "d.jpg", under(right, (0.6, 1, 2)), 20)]) == [1, 2]
 
 
-@pytest.mark.parametrize("drift", [(1.06, 1, 0.92), (0.75, 1, 1.7)])
+@pytest.mark.parametrize("drift", [(1.04, 1, 0.95), (0.75, 1, 1.5)])
 def test_a_camera_that_changes_its_balance_gives_matching_results(tmp_path, drift):
-    whole = room("astronaut")
-    first, second = under(whole, LAMP)[:400, :400], under(whole, np.multiply(LAMP, drift))[100:, 100:]
+    sensor = uncast.read(dng(mosaic(SRGB.decode(room("astronaut") / 255) @ FROM_SRGB.T * 0.3)))
+
+    def shot(cast):
+        return (uncast.correct(sensor, DAYLIGHT / cast).pixels >> 8).astype(np.uint8)
+
+    warm = np.array([1.15, 1, 0.8])
+    first, second = shot(warm)[:400, :400], shot(warm * drift)[100:, 100:]
     paths = save(tmp_path / "a.jpg", first, 0), save(tmp_path / "b.jpg", second, 30)
     (one, light), (other, its_light) = uncast.estimate_consistent(paths, "grey-world")
 

@@ -14,6 +14,7 @@ _RAW_SCALE, _FINISHED_SCALE = 2.5, 7.0
 """Degrees between two lights, in cone space, that count as one unit of difference. A RAW's estimate errs far less."""
 _PALETTE_SCALE = 0.12
 """The same for the cosine of two palettes, short of 1."""
+_LARGE_GROUP = 3
 
 
 @dataclass(eq=False)
@@ -62,7 +63,9 @@ class Groups:
         """In light and in colours. Whole groups are compared, so that a chain of small steps cannot join any two."""
         one, other = self.of[link.first], self.of[link.second]
         scale = _FINISHED_SCALE if one.basis == balances.FINISHED else _RAW_SCALE
-        return self.degrees_apart(link) / scale + (1 - _cosine(one.palette, other.palette)) / _PALETTE_SCALE
+        units = self.degrees_apart(link) / scale + (1 - _cosine(one.palette, other.palette)) / _PALETTE_SCALE
+        # Single framings of one room differ by chance. That evens out in groups, so what remains counts for more.
+        return units * math.sqrt(min(len(one.members), len(other.members), _LARGE_GROUP))
 
     def degrees_apart(self, link: Link) -> float:
         """Of the groups' lights. One without evidence, as of black-and-white photos, agrees with any."""

@@ -16,6 +16,8 @@ from uncast.shoot.looks import Look
 from uncast.shoot.overlap import FROM_CONES, Overlap, degrees, gains_between
 
 _ROUNDS = 5
+_LEAST_PROGRESS = 0.75
+"""The most that a round of matching may leave of the difference before it."""
 
 
 def consistent(looks: Sequence[Look], scenes: Sequence[int]) -> list[Illuminant]:
@@ -94,10 +96,13 @@ def _matching(light: Illuminant, shared: Overlap, space: ColourSpace) -> Illumin
 
     if degrees(shared.gains) > balances.NOISE:
         goal, gains = corrected(shared.spots[0], light), shared.gains
-        light = replace(light.in_space(FROM_CONES), greys=None)
+        light, least = replace(light.in_space(FROM_CONES), greys=None), np.inf
         for _ in range(_ROUNDS):
-            light = replace(light, map=light.map * gains)
-            gains = gains_between(goal, corrected(shared.spots[1], light))
+            trial = replace(light, map=light.map * gains)
+            gains = gains_between(goal, corrected(shared.spots[1], trial))
+            if degrees(gains) > _LEAST_PROGRESS * least:  # Under a deep cast, the light could wander far for nothing.
+                break
+            light, least = trial, degrees(gains)
     return replace(light.seen_in(space), encoding=space.encoding)
 
 

@@ -67,7 +67,7 @@ def correct_all(
     if not destination.dry_run:
         _clear_leftovers(outputs.values())
     ledger, fingerprints = destination.ledger(), Fingerprints(destination.quality, destination.lock)
-    for_workers = replace(destination, protected=())
+    for_workers = replace(destination, path="", protected=())  # Dask may log a task, and a URL may hold a secret.
     told = pool.stoppable(progress)
 
     def job_for(address: str) -> Job:
