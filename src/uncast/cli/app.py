@@ -38,7 +38,7 @@ def _app_for(arguments: Sequence[str]) -> App:
     return app
 
 
-def run(arguments: Sequence[str] | None = None) -> int:
+def run(arguments: Sequence[str] | None = None, owns_process: bool = False) -> int:
     """The exit status: 0 if all went well, 1 if any file failed, 2 for a wrong call."""
     from cyclopts import CycloptsError  # Only after `tune_process`, which makes loading it quicker.
 
@@ -59,10 +59,15 @@ def run(arguments: Sequence[str] | None = None) -> int:
         return 1
     except KeyboardInterrupt:
         say("interrupted; run the same command to go on")
+        if owns_process and arguments[:1] == ["correct"]:
+            # Records and partial files are dealt with. Dropping the error would free a clip's encoder, which first
+            # works through its queue: many seconds at 4K.
+            sys.stdout.flush()
+            os._exit(130)
         return 130
 
 
 def main() -> None:
     tune_process()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    sys.exit(run())
+    sys.exit(run(owns_process=True))

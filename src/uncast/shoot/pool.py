@@ -63,6 +63,8 @@ class Pool:
     watch: Callable[[], None] = lambda: None
     """Called while no task ends. It raises if none ever will."""
     _cancelled: threading.Event = field(default_factory=threading.Event)
+    _stops: list[Cancelled] = field(default_factory=list)
+    """Kept for what their tracebacks hold: freeing a clip's encoder takes seconds, which stopping must not wait for."""
 
     def cancel(self) -> None:
         """From any thread: start no more tasks, and stop those that are `stoppable`. `map` then ends."""
@@ -73,7 +75,8 @@ class Pool:
 
         def told(label: str, done: int, total: int) -> None:
             if self._cancelled.is_set():
-                raise Cancelled
+                self._stops.append(Cancelled())
+                raise self._stops[-1]
             if progress:
                 progress(label, done, total)
 
