@@ -16,6 +16,10 @@ from uncast.training.networks.evidence import Evidence
 from uncast.training.networks.stages import CONTEXT, Mapper, Stage, conv, zeroed
 from uncast.training.settings import NetworkSettings
 
+BOLDNESS = 1.1
+"""An estimate is drawn towards the usual light, so it understates a cast that is known to be there."""
+DECISIVENESS = 1.5
+"""The power on the odds that a photo is fine. Above 1, fewer photos are half corrected."""
 UNSEEN = 0.012
 """A cast this small, in log chroma, is not worth a change to a photo."""
 
@@ -84,7 +88,7 @@ class Cascade(Network):
             doubt = self.settings.caution * (error / math.degrees(1)).view(-1, 1, 1, 1)
             kept = kept / (1 + (doubt / _size(estimate)) ** 4)
         if self.settings.restraint:
-            kept = kept * torch.sigmoid(-odds["fine"] - math.log(self.settings.restraint))
+            kept = kept * BOLDNESS * torch.sigmoid(-DECISIVENESS * (odds["fine"] + math.log(self.settings.restraint)))
             kept = kept * (1 - UNSEEN / _size(kept)).clamp(min=0)
         if offsets is None:
             return kept
