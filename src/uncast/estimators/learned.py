@@ -18,7 +18,7 @@ from uncast.estimators.card import FACTS, KEY, Card
 
 HALF_SURE = 4.0
 """The expected error in degrees at which confidence is one half."""
-VEILED = 0.45, 0.85
+VEILED = 0.65, 0.92
 """The probabilities of water or fading from which a veil is lifted at all, and wholly."""
 
 
