@@ -45,7 +45,7 @@ def test_ten_bit_avif_stays_ten_bit(tmp_path):
 
 def test_a_motion_photo_keeps_its_video(shared, tmp_path):
     source = shared / "faults/motion.heic"
-    assert left_out(source, tmp_path / "out.heic") == ""
+    assert left_out(source, tmp_path / "out.heic") == "the correction of the motion photo's video"
     assert boxes.parse((tmp_path / "out.heic").read_bytes())[-1] == boxes.parse(source.read_bytes())[-1]
     assert left_out(source, tmp_path / "out.jpg") == "the motion photo's video"
     assert b"MotionPhoto" not in uncast.read(tmp_path / "out.jpg").metadata.xmp

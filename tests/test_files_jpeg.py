@@ -129,7 +129,10 @@ def test_a_motion_photo_keeps_its_video(trailer, missing, warm, tmp_path):
     packet = xmp('xmlns:GCamera="http://ns.google.com/photos/1.0/camera/" GCamera:MotionPhoto="1" xmp:Rating="4"')
     still = jpeg(warm[:99, :99], xmp=packet)
     (source := tmp_path / "a.jpg").write_bytes(still[: len(still) - missing] + trailer)
-    assert rewritten(source.read_bytes()) == (rewritten(still)[0] + trailer, "")
+    assert rewritten(source.read_bytes()) == (
+        rewritten(still)[0] + trailer,
+        "the correction of the motion photo's video",
+    )
     assert left_out(source, tmp_path / "b.png") == "the motion photo's video"
     kept = uncast.read(tmp_path / "b.png").metadata.xmp
     assert b"MotionPhoto" not in kept and b'xmp:Rating="4"' in kept

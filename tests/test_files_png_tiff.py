@@ -1,5 +1,6 @@
 """PNG and TIFF."""
 
+import io
 import pickle
 import struct
 
@@ -93,3 +94,15 @@ def test_a_tiffs_own_tags_are_named_in_a_conversion(warm, tmp_path):
     tifffile.imwrite(tmp_path / "a.tif", warm[:32, :32], extratags=[(33550, "d", 3, (1, 1, 0))])
     assert left_out(tmp_path / "a.tif", tmp_path / "b.tif") == ""
     assert left_out(tmp_path / "b.tif", tmp_path / "c.png") == "the TIFF tags ModelPixelScaleTag"
+
+
+@pytest.mark.parametrize("layout", [{"rowsperstrip": 16}, {"tile": (16, 16)}])
+def test_a_tiff_with_a_damaged_part_is_refused_not_filled_in(layout, warm, caplog):
+    tifffile.imwrite(file := io.BytesIO(), warm[:48, :48], compression="lzw", **layout)
+    file.seek(0)
+    with tifffile.TiffFile(file) as tiff:
+        counts = tiff.pages.first.tags["TileByteCounts" if "tile" in layout else "StripByteCounts"]
+        counts.overwrite((counts.value[0] - 100, *counts.value[1:]))
+    with pytest.raises(uncast.UncastError, match="part of the picture is missing"):
+        uncast.read(file.getvalue())
+    assert not caplog.records

@@ -9,11 +9,12 @@ import sys
 import numpy as np
 import pytest
 from conftest import difference, scene, shared_files
-from dngs import DAYLIGHT, FROM_SRGB, LINEAR_RESPONSE_LIMIT, ORIENTATION, dng, flat, mosaic, opcode_list, ratios
+from dngs import DAYLIGHT, FROM_SRGB, LINEAR_RESPONSE_LIMIT, ORIENTATION, block, dng, flat, mosaic, opcode_list, ratios
 
 import uncast
 from uncast.core.image import upright
 from uncast.core.preview import Preview
+from uncast.io.containers.tags import C2PA
 from uncast.io.formats.raw.dng import Code
 
 
@@ -170,3 +171,8 @@ if not os.fork():
     os._exit(0)
 sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))"""
     subprocess.run([sys.executable, "-c", script, path], env=os.environ | {"OMP_NUM_THREADS": "2"}, check=True)
+
+
+def test_a_signature_is_named():
+    signed = dng(mosaic(flat()), {C2PA: block(b"manifest")})
+    assert uncast.read(signed).metadata.lost == ("the C2PA signature, which no longer holds",)

@@ -46,6 +46,7 @@ def description(path):
         ("a.mp4", "-c:v mpeg4 -video_track_timescale 90000", ODD),
         ("a.mp4", f"-c:v libx264 -pix_fmt yuv420p {FIELDS}bff", {}),
         ("a.mp4", "-c:v libx264rgb", {}),
+        ("a.mp4", "-c:v libx264 -pix_fmt yuv422p10le -g 1", {}),
         ("a.mp4", "-c:v libx264 -pix_fmt yuv420p -movflags frag_keyframe+empty_moov", {}),
         ("a.mkv", "-c:v ffv1 -level 3 -pix_fmt yuva422p10le", ODD),
         ("a.mkv", "-c:v libvpx-vp9 -pix_fmt yuv420p", ODD),
@@ -123,3 +124,24 @@ def test_a_clip_that_needs_no_change_is_not_encoded_again(tmp_path, options):
     corrected(source, tmp_path / "b.mp4", edit)
     assert np.array_equal(*([rgb(frame) for frame in decoded(path)] for path in (source, tmp_path / "b.mp4")))
     assert other_packets(tmp_path / "b.mp4") == other_packets(source)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "codec", "layout"),
+    [
+        ("a.webm", "-c:v libvpx-vp9 -pix_fmt yuv420p10le", None, "yuv420p10le"),
+        ("a.mp4", "-c:v libaom-av1 -cpu-used 8 -pix_fmt yuv444p", "av1", "yuv420p"),
+        ("a.mov", "-c:v hap -format hap_alpha -pix_fmt rgba", "prores", "yuva444p12le"),
+    ],
+)
+def test_depth_and_alpha_count_for_more_than_the_codec(tmp_path, name, options, codec, layout):
+    source, output = made(tmp_path / name, options, size="64x64", seconds=0.12), tmp_path / f"out-{name}"
+    names = corrected(source, output)
+    assert [frame.format.name for frame in decoded(output)] == [layout] * 3
+    assert codec in (None, description(output)[0]) and bool(names) == (description(output) != description(source))
+
+
+def test_xvid_keeps_its_tag(tmp_path):
+    corrected(made(tmp_path / "a.avi", "-c:v mpeg4 -vtag XVID"), tmp_path / "b.avi")
+    with av.open(tmp_path / "b.avi") as file:
+        assert file.streams.video[0].codec_context.codec_tag == "XVID"

@@ -1,9 +1,11 @@
 """HLG, PQ and Dolby Vision clips."""
 
+import re
+
 import av
 import numpy as np
 import pytest
-from clips import HLG, PQ, corrected, decoded, pan, rgb, write_clip
+from clips import HLG, PQ, corrected, decoded, pan, rgb, tool, write_clip
 from conftest import WARM
 
 import uncast
@@ -105,3 +107,19 @@ def test_dolby_vision_without_an_ordinary_picture_is_refused(warm, tmp_path):
     source = dolby_clip(tmp_path / "a.mov", warm, profile=5, compatibility=0)
     with pytest.raises(uncast.UncastError, match=r"a\.mov: Dolby Vision with no HLG"):
         corrected(source, tmp_path / "b.mov")
+
+
+def test_hdr10_plus_is_named_and_taken_off_every_frame(warm, tmp_path):
+    # SMPTE ST 2094-40 for one window: 400 nits, the scene's maxima and mean, no percentiles and no curve.
+    fields = [(1, 2), (400, 27), (0, 1), *[(9000, 17)] * 4, (0, 4), (0, 10), (0, 3), (0, 5)]
+    body = int("".join(f"{value:0{width}b}" for value, width in fields), 2).to_bytes(15)
+    message = bytes.fromhex("b5003c00010401") + body
+    unit = bytes.fromhex("000000014e0104") + bytes([len(message)]) + message.replace(b"\0\0", b"\0\0\3") + b"\x80"
+    frames = [in_hdr(frame[:64, :64], curves.PQ) for frame in pan(warm, 3)]
+    options = {"x265-params": "log-level=none:bframes=0"}
+    stream = write_clip(tmp_path / "a.hevc", frames, "libx265", "yuv420p10le", options, **PQ)
+    stream.write_bytes(re.sub(rb"\0?\0\0\x01[\x02\x26\x28]\x01", lambda start: unit + start[0], stream.read_bytes()))
+    tool("ffmpeg", "-i", stream, "-c", "copy", source := tmp_path / "a.mp4")
+    assert all("DYNAMIC_HDR_PLUS" in frame.side_data for frame in decoded(source))
+    assert corrected(source, tmp_path / "b.mp4") == ["the HDR10+ layer"]
+    assert ["DYNAMIC_HDR_PLUS" in frame.side_data for frame in decoded(tmp_path / "b.mp4")] == [False] * 3

@@ -8,6 +8,7 @@ import pytest
 from clips import corrected, decoded, made, other_packets, tool
 from conftest import SHARED
 
+from uncast.io.metadata import signatures
 from uncast.io.registry import VIDEO_SUFFIXES
 from uncast.video import movie
 
@@ -82,9 +83,11 @@ def test_a_trimmed_clip_keeps_its_times_sound_index_first_and_trailer(tmp_path):
 @pytest.mark.parametrize("name", ["b.mp4", "b.mov"])
 def test_a_signature_is_dropped_and_named_and_xmp_stays(shared, exiftool, tmp_path, name):
     source = tmp_path / "a.mp4"
-    source.write_bytes((shared / "faults/titled.mp4").read_bytes() + bytes(movie.Box(movie.C2PA, b"manifest")))
-    assert corrected(source, tmp_path / name) == [movie.SIGNATURE]
-    assert movie.C2PA not in (tmp_path / name).read_bytes() and exiftool(tmp_path / name)["XMP-dc:Title"] == "Garden"
+    source.write_bytes((shared / "faults/titled.mp4").read_bytes() + bytes(movie.Box(signatures.UUID, b"manifest")))
+    assert corrected(source, tmp_path / name) == [signatures.LOST]
+    assert (
+        signatures.UUID not in (tmp_path / name).read_bytes() and exiftool(tmp_path / name)["XMP-dc:Title"] == "Garden"
+    )
 
 
 def test_an_avi_keeps_its_date(exiftool, tmp_path):

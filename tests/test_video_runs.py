@@ -4,7 +4,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from clips import corrected, decoded, made, pan, write_clip
+from clips import corrected, decoded, made, pan, tool, write_clip
 
 import uncast
 from uncast.core.edit import Edit
@@ -71,3 +71,18 @@ def test_two_runs_on_one_clip_give_the_bytes_of_one(source, tmp_path):
         runs = [pool.submit(corrected, source, output, progress=lambda *_: together.wait()) for _ in range(2)]
     assert [run.result() for run in runs] == [[], []] and len(decoded(output)) == 12
     assert output.read_bytes() == (tmp_path / f"alone{source.suffix}").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["a.avi", "a.mkv", "a.webm"])
+def test_a_clip_that_lacks_only_its_last_frames_is_refused(name, tmp_path):
+    whole = made(tmp_path / name, sound=True).read_bytes()
+    (tmp_path / name).write_bytes(whole[: len(whole) * 9 // 10])
+    with pytest.raises(uncast.UncastError, match="cut off"):
+        corrected(tmp_path / name, tmp_path / f"out-{name}")
+
+
+@pytest.mark.parametrize(("name", "muxer"), [("a.avi", "avi"), ("a.mkv", "matroska")])
+def test_a_clip_that_was_written_to_a_pipe_is_whole(name, muxer, tmp_path):
+    (tmp_path / name).write_bytes(tool("ffmpeg", "-i", made(tmp_path / "a.mp4"), "-f", muxer, "-"))
+    corrected(tmp_path / name, tmp_path / f"out-{name}")
+    assert len(decoded(tmp_path / f"out-{name}")) == 10

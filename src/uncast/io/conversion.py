@@ -48,6 +48,19 @@ def integer_samples(image: Image, bits: int) -> np.ndarray:
     return np.ascontiguousarray(join_channels(at_depth(image, bits)))
 
 
+def times_alpha(colour: np.ndarray, alpha: np.ndarray, white: float, power: int) -> np.ndarray:
+    """Multiplied by alpha or, with a `power` of -1, divided by it."""
+    out = np.empty(colour.shape, colour.dtype)
+
+    def scale(rows: slice) -> None:
+        share = alpha[rows, :, None] / np.float32(1 if alpha.dtype.kind == "f" else white)
+        values = colour[rows] * np.power(share, power, out=np.zeros_like(share), where=share > 0)
+        out[rows] = values if colour.dtype.kind == "f" else np.rint(values).clip(0, white)
+
+    for_bands(scale, *colour.shape[:2])
+    return out
+
+
 def _dtype(bits: int) -> type:
     return np.uint8 if bits <= 8 else np.uint16
 

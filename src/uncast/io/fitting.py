@@ -33,6 +33,8 @@ def fitted(image: Image, kind: str) -> tuple[Image, list[str]]:
         image = _frames_fitted(image, entry, left_out)
         usable = replace(entry, depth=8, holds=entry.holds & ~Holds.HDR) if image.metadata.timing else entry
         image = _each(image, lambda page: _colours_fitted(detached(page, left_out), usable, left_out))
+    if xmp.MOTION_VIDEO in image.metadata.bound:
+        left_out.append(f"the correction of {xmp.MOTION_VIDEO}")
     image = _each(image, lambda page: _details_fitted(page, entry, left_out))
     return image, list(dict.fromkeys(left_out))
 

@@ -8,6 +8,7 @@ from typing import IO
 
 from uncast.core.image import Image
 from uncast.errors import UncastError, UsageError, naming
+from uncast.io import library_logs
 from uncast.io.registry import FORMATS
 from uncast.io.sniffing import HEAD, sniff
 
@@ -52,5 +53,5 @@ def _decode(file: IO[bytes], name: str) -> Image:
     kind = sniff(file.read(HEAD), PurePath(name).suffix)
     file.seek(0)
     entry = FORMATS[kind]
-    with naming(name, f"damaged {entry.title} data"):
+    with naming(name, f"damaged {entry.title} data"), library_logs.watched():
         return entry.module.read(file)

@@ -23,6 +23,7 @@ _ENCODERS = {
     "prores": "prores_ks",
     "msmpeg4v3": "msmpeg4",
 }
+_STAND_INS = ["libx264", "libvpx-vp9", "libsvtav1", "prores_ks"]
 _QUANTISED = ("mjpeg", "mpeg1video", "mpeg2video", "mpeg4", "msmpeg4", "msmpeg4v2", "wmv1", "wmv2", "h263", "speedhq")
 """Their quality is a quantiser from 1 to 31."""
 _OF_FIXED_QUALITY = ("dnxhd", "dvvideo", "cfhd")
@@ -74,7 +75,7 @@ def candidates(sample: Sample) -> list[str]:
     """Encoders, the source's own first."""
     own = _ENCODERS.get(sample.codec, sample.codec)
     is_known = sample.codec in _ENCODERS or own in _QUANTISED + _OF_FIXED_QUALITY or sample.is_lossless
-    names = [own] * is_known + ["ffv1"] * sample.is_lossless + ["libx264", "libvpx-vp9"]
+    names = [own] * is_known + ["ffv1"] * sample.is_lossless + _STAND_INS
     return ["libx264rgb" if name == "libx264" and sample.frame.format.is_rgb else name for name in names]
 
 
@@ -89,6 +90,8 @@ def options(encoder: str, sample: Sample, quality: int | None) -> dict[str, str]
             rate = {"qp": "0"} if is_lossless else {"crf": str(crf)}
             # Other messages of this type are the old encoder's, and would mislead decoders.
             messages = {"udu_sei": str(int(_CAMCORDER_DATA in sample.packet))}
+            if sample.profile.endswith("Intra"):  # As cameras record for editing.
+                rate["g"] = "1"
             return rate | messages | {"x264-params": _joined(parameters)}
         case "libx265":
             parameters |= {"log-level": "none", "lossless": str(int(is_lossless))}
@@ -102,7 +105,8 @@ def options(encoder: str, sample: Sample, quality: int | None) -> dict[str, str]
         case "libvpx":  # VP8 takes a quality only under a ceiling, and alpha only without hidden frames.
             return {"crf": str(max(4, crf - 9)), "b": "1000M", "qmax": str(crf + 10), "auto-alt-ref": "0"}
         case "prores_ks":
-            return {"profile": _PRORES_PROFILES.get(sample.profile, "hq")}
+            usual = "4444" if has_alpha(sample.frame.format) else "hq"
+            return {"profile": _PRORES_PROFILES.get(sample.profile, usual)}
         case "dnxhd" if sample.profile.startswith("DNXHR"):
             return {"profile": sample.profile.lower().replace(" ", "_")}
         case "dnxhd":

@@ -1,7 +1,6 @@
 """The output's picture stream: the source's codec, layout and description, as far as the container allows."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -17,7 +16,10 @@ from uncast.video.reading import Clip
 
 _FOR_TRANSPORT_STREAMS = {"libx264", "libx265", "mpeg2video"}
 """FFmpeg does not say what that muxer takes."""
+_PROFILED_BY_LAYOUT = ("libvpx-vp9", "libsvtav1")
 _PROGRESSIVE = 1
+_ENOUGH_BITS = 10
+"""A codec that has these is not given up for a deeper one."""
 
 
 @dataclass(frozen=True)
@@ -41,13 +43,15 @@ class Encoder:
 
     def __init__(self, clip: Clip, writer: Any, target: Target) -> None:
         self._clip, self._writer, self._target = clip, writer, target
-        name, layout = self._first_that_opens()
+        name, layout = self._choose()
         self.stream = writer.add_stream(name, clip.rate)
         context = self.stream.codec_context
         is_same_codec = context.codec.canonical_name == clip.codec
         if is_same_codec:
             self._inherit_side_data()
         self._configure(context, layout)
+        if is_same_codec and layout.name != target.sample.frame.format.name and name in _PROFILED_BY_LAYOUT:
+            context.options |= {"profile": "unknown"}  # The old one need not allow this layout.
         self.stream.time_base = context.time_base
         first = target.sample.frame
         if (matrix := first.side_data.get("DISPLAYMATRIX")) is not None:
@@ -77,7 +81,18 @@ class Encoder:
             self._writer.mux(packet)
             self._clip.report()
 
-    def _first_that_opens(self) -> tuple[str, Any]:
+    def _choose(self) -> tuple[str, Any]:
+        """The first encoder and layout that keep the alpha and the depth or, failing that, the first of all."""
+        first = None
+        for name, layout in self._those_that_open():
+            if _suffices(layout, self._target.sample.frame.format):
+                return name, layout
+            first = first or (name, layout)
+        if first is None:
+            raise UncastError(f"its picture cannot be encoded for {self._writer.format.name}; choose another suffix")
+        return first
+
+    def _those_that_open(self) -> Iterator[tuple[str, Any]]:
         """Only an encoder itself knows which sizes, rates and layouts it takes."""
         sample, muxer = self._target.sample, self._writer.format.name
         allowed = _FOR_TRANSPORT_STREAMS if muxer == "mpegts" else self._writer.supported_codecs
@@ -85,10 +100,11 @@ class Encoder:
             for layout in codecs.pixel_formats(name, sample.frame.format, muxer):
                 trial = av.CodecContext.create(name, "w")
                 self._configure(trial, layout)
-                with suppress(av.FFmpegError):
+                try:
                     trial.open()
-                    return name, layout
-        raise UncastError(f"its picture cannot be encoded for {muxer}; choose another suffix")
+                except av.FFmpegError:
+                    continue
+                yield name, layout
 
     def _inherit_side_data(self) -> None:
         """A bitstream filter is PyAV's one way to hand on a stream's projection, stereo layout, crop and HDR levels."""
@@ -96,7 +112,8 @@ class Encoder:
         av.BitStreamFilterContext("dovi_rpu=strip=1" if has_dolby_vision else "null", self._clip.picture, self.stream)
         context, fresh = self.stream.codec_context, av.CodecContext.create(self.stream.codec_context.name, "w")
         context.extradata, context.bit_rate, context.level, context.reorder_depth = None, 0, fresh.level, 0
-        if self._writer.format.name != self._clip.kind or context.name != "rawvideo":
+        keeps_tag = context.name == "rawvideo" or (context.name == "mpeg4" and self._clip.kind == "avi")
+        if self._writer.format.name != self._clip.kind or not keeps_tag:  # Players know MPEG-4 as XVID or DX50.
             context.codec_tag = bytes(4)
 
     def _configure(self, context: Any, layout: Any) -> None:
@@ -128,6 +145,11 @@ def _clock(encoder: str, clip: Clip) -> Any:
     if encoder == "mpeg4" and clip.picture.time_base.denominator > 0xFFFF:
         return Fraction(1, 60_000)
     return clip.picture.time_base
+
+
+def _suffices(new: Any, old: Any) -> bool:
+    is_deep_enough = new.components[0].bits >= min(old.components[0].bits, _ENOUGH_BITS)
+    return is_deep_enough and codecs.has_alpha(new) >= codecs.has_alpha(old)
 
 
 def _losses(old: Any, new: Any) -> Iterator[str]:

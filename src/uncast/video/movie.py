@@ -11,8 +11,6 @@ from uncast.errors import UncastError
 
 LARGEST_SIZE = 0xFFFFFFFF
 XMP = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
-C2PA = bytes.fromhex("d8fec3d61b0e483c92975828877ec481")
-SIGNATURE = "the C2PA signature, which no longer holds"
 _PARENTS = {b"moov", b"trak", b"mdia", b"minf", b"stbl"}
 _DEEPEST = 5
 

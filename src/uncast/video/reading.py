@@ -11,6 +11,7 @@ import av
 from uncast.core.bands import cores
 from uncast.errors import UncastError
 from uncast.io.limits import check_size
+from uncast.video import lengths
 
 type Progress = Callable[[str, int, int], None]
 """Hears the clip's name, the frames done and the frames in all. Whatever it raises stops the work."""
@@ -19,6 +20,8 @@ DAMAGED = "damaged, or not a video that can be written this way"
 
 # Only plain containers: a playlist under a video's name would make FFmpeg open other files and addresses.
 _PLAIN_CONTAINERS = {"format_whitelist": "mov,matroska,avi,mpegts"}
+_UNKNOWN_LENGTH = 1 << 30
+"""The frames that an AVI claims if it was written to a pipe."""
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 """FFmpeg's own decoders pass over the alpha that WebM stores beside each frame."""
 
@@ -57,6 +60,9 @@ class Clip:
 
     def packets(self) -> Iterator[Any]:
         """Of all streams. FFmpeg takes a file that is cut off for one that has ended, so that is checked here."""
+        with self.path.open("rb") as file:
+            if lengths.is_cut_off(file, self.kind):
+                raise UncastError("the video data is cut off")
         pictures, end = 0, 0.0
         for packet in self.container.demux():
             if packet.is_corrupt:
@@ -67,7 +73,8 @@ class Clip:
             pictures += bool(packet.size) and self.is_picture(packet)
             yield packet
         missing = (self.container.duration or 0) / av.time_base - end
-        if missing > (0.1 if pictures < self.picture.frames else 1):
+        allowed = 0.1 if pictures < self.picture.frames else 1
+        if missing > allowed and self.picture.frames != _UNKNOWN_LENGTH:
             raise UncastError("the video data is cut off")
 
     def is_picture(self, packet: Any) -> bool:

@@ -8,6 +8,7 @@ from typing import IO, Any
 import av
 
 from uncast.errors import UncastError
+from uncast.io.metadata import signatures
 from uncast.video import movie
 from uncast.video.codecs import ALPHA_BESIDE_FRAMES
 from uncast.video.reading import Clip, is_cover
@@ -143,8 +144,8 @@ def foreign_boxes(source: IO[bytes]) -> tuple[bytes, list[str]]:
     for box in found:
         if box.kind in (movie.XMP, b"XMP_"):
             xmp = box.body
-        elif box.kind == movie.C2PA:
-            names.append(movie.SIGNATURE)
+        elif box.kind == signatures.UUID:
+            names.append(signatures.LOST)
         elif box.kind not in _READ_BY_FFMPEG and not box.kind.startswith("©".encode("latin-1")):
             names.append("the maker's own boxes")
     return xmp, names

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO
 
-from uncast.video.movie import SIGNATURE
+from uncast.io.metadata import signatures
 
 _HEADER = 8
 _FIRST_CHUNK = 12
@@ -49,8 +49,8 @@ def extras(file: IO[bytes]) -> tuple[bytes, list[str]]:
         found += _inside(file, chunk) if chunk.name == b"hdrl" else [chunk]
     kept, left_out = b"", []
     for chunk in found:
-        if chunk.name == b"C2PA":
-            left_out.append(SIGNATURE)
+        if chunk.name == signatures.RIFF_CHUNK:
+            left_out.append(signatures.LOST)
         elif chunk.name == b"strl" and any(part.name == b"strd" for part in _inside(file, chunk)):
             left_out.append("the camera's data in a track's header")
         elif chunk.name not in _WRITTEN_AGAIN:

@@ -12,6 +12,7 @@ from typing import IO
 import numpy as np
 
 from uncast.errors import UncastError
+from uncast.io.metadata import signatures
 from uncast.video import movie
 from uncast.video.movie import Box
 
@@ -68,8 +69,8 @@ class Splice:
         old, new = self._pictures[0], movie.read_index(encoded).at("trak")
         swaps = self._swap_chunks(old.at(_TABLES), new.at(_TABLES))
         _adopt(old, new)
-        signatures = [_Swap(span.start, span.end) for span in self._spans if span.kind == movie.C2PA]
-        swaps += self._resize_media_boxes(swaps) + signatures
+        signed = [_Swap(span.start, span.end) for span in self._spans if span.kind == signatures.UUID]
+        swaps += self._resize_media_boxes(swaps) + signed
         swaps.append(self._swap_index(swaps))
         at = 0
         for swap in sorted(swaps, key=lambda swap: swap.start):
@@ -80,7 +81,7 @@ class Splice:
                 output.write(swap.new)
             at = swap.end
         _copy(self._source, range(at, self._source.seek(0, 2)), output, report)
-        return [movie.SIGNATURE] if signatures else []
+        return [signatures.LOST] if signed else []
 
     def _is_plain(self) -> bool:
         """Whether the chunk tables hold all of the offsets, and the picture's chunks lie apart in media boxes."""

@@ -16,7 +16,7 @@ from uncast.io.metadata.outgoing import NOTHING, outgoing
 
 QUALITY = 92
 _PICTURE = (b"ANIM", b"ANMF", b"ALPH", b"VP8 ", b"VP8L")
-_UNDERSTOOD = (*_PICTURE, b"VP8X", b"ICCP", b"EXIF", b"XMP ", signatures.WEBP_CHUNK)
+_UNDERSTOOD = (*_PICTURE, b"VP8X", b"ICCP", b"EXIF", b"XMP ", signatures.RIFF_CHUNK)
 _FLAGS = {b"ICCP": 0x20, b"ALPH": 0x10, b"EXIF": 0x08, b"XMP ": 0x04, b"ANIM": 0x02}
 """The bit of the `VP8X` chunk that says that each is there."""
 _FRAME_HEADER = 16
@@ -47,7 +47,7 @@ def read(file: IO[bytes]) -> Image:
         named.get(b"ICCP", b""),
         packet,
         bound=("the maker's own chunks",) if others or trailer.strip(b"\0") else (),
-        lost=signatures.lost(signatures.WEBP_CHUNK in named or xmp.is_signed(packet)),
+        lost=signatures.lost(signatures.RIFF_CHUNK in named or xmp.is_signed(packet)),
         timing=Timing(tuple(info["delay"]), info["loopcount"], poster=False) if is_animation else None,
         dpi=exif.dpi(first),
     )

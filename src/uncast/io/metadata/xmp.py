@@ -7,6 +7,9 @@ import re
 from uncast.core.image import Image
 from uncast.io.metadata import thumbnails
 
+MOTION_VIDEO = "the motion photo's video"
+"""Its name in `Metadata.bound`."""
+
 _JPEG = re.compile(rb"""(?<=["'>])/9j/(?:[\w+/=\s]++|&#x?\w+;)++""")
 """A JPEG in base 64, as the value of a property."""
 _LINE_BREAK = re.compile(rb"&#x?\w+;")

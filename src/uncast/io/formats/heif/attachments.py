@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from uncast.errors import UncastError
 from uncast.io.containers import boxes
-from uncast.io.metadata import signatures
+from uncast.io.metadata import signatures, xmp
 
 _STRUCTURE = (b"ftyp", b"meta", b"mdat", b"free", b"skip")
 _VIDEO, _SEQUENCE = b"mpvd", b"moov"
@@ -34,7 +34,8 @@ class Attachments:
                 lost.append("the image sequence")
             elif place.kind not in _STRUCTURE:
                 parts.append((place.start, data[place.start : end]))
-                bound.append("the motion photo's video" if place.kind == _VIDEO else "the maker's own boxes")
+                is_video = place.kind == _VIDEO or data.find(b"ftyp", place.body, end) >= 0  # As in Samsung's box.
+                bound.append(xmp.MOTION_VIDEO if is_video else "the maker's own boxes")
         if data[end:].strip(b"\0"):
             parts.append((end, data[end:]))
             bound.append("the data after the picture")

@@ -8,7 +8,7 @@ from uncast.core.image import Image
 from uncast.errors import UncastError
 from uncast.io.containers import directories, segments, tags
 from uncast.io.containers.segments import APP1, APP2, Segment, Stream
-from uncast.io.metadata import exif, thumbnails
+from uncast.io.metadata import exif, thumbnails, xmp
 
 _MPF = b"MPF\0"
 _ENTRY_SIZE = 16
@@ -73,7 +73,7 @@ class Trailer:
         has_video = b"ftyp" in rest
         present = {
             "the gain map or depth map": any(picture.kind not in (_PREVIEW, _VIEW) for picture in self.pictures),
-            "the motion photo's video": has_video,
+            xmp.MOTION_VIDEO: has_video,
             "the data after the picture": not has_video and len(rest.strip(b"\0\xff")) > 64,
         }
         return tuple(name for name, there in present.items() if there)

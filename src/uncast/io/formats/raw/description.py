@@ -12,7 +12,7 @@ from uncast.io.containers import directories, tags
 from uncast.io.containers.directories import ASCII, RATIONAL, Directory, Tag
 from uncast.io.formats.raw import opcodes
 from uncast.io.formats.raw.dng import Code, Dng
-from uncast.io.metadata import exif, photoshop
+from uncast.io.metadata import exif, photoshop, signatures
 from uncast.io.metadata.sidecar.packet import CAMERA_RAW, Packet
 
 _HEAD = 1 << 21
@@ -50,6 +50,7 @@ def metadata(raw: Any, data: bytes, first: Directory, dng: Dng | None) -> Metada
         lost += dng.lost
         for code in (Code.OPCODE_LIST_1, Code.OPCODE_LIST_2, Code.OPCODE_LIST_3):
             lost += opcodes.skipped(dng.sensor.value(code))
+    lost += signatures.lost(tags.C2PA in first.tags or signatures.is_in_head(data))
     iptc = first.value(tags.IPTC) or photoshop.iptc_in(first.value(tags.PHOTOSHOP_RESOURCES))
     return Metadata("raw", exif=_exif(raw, data, first), xmp=xmp, iptc=iptc, lost=tuple(dict.fromkeys(lost)))
 

@@ -13,8 +13,9 @@ from uncast.core.image import Image
 from uncast.errors import UncastError
 from uncast.io.containers import directories
 from uncast.io.containers.window import Window
+from uncast.io.conversion import times_alpha
 from uncast.io.formats.tiff import details
-from uncast.io.formats.tiff.page import ALPHA, DATA, PREMULTIPLIED, Native, times_alpha
+from uncast.io.formats.tiff.page import ALPHA, DATA, PREMULTIPLIED, Native
 from uncast.io.limits import DEFLATE_RATIO, MOST_PIXELS, check_claim, check_size
 from uncast.io.metadata import exif
 

@@ -14,9 +14,9 @@ from uncast.core.image import Image, join_channels, split_channels
 from uncast.io.containers import directories
 from uncast.io.containers.directories import Directory
 from uncast.io.containers.window import Window
-from uncast.io.conversion import at_depth
+from uncast.io.conversion import at_depth, times_alpha
 from uncast.io.formats.tiff import details
-from uncast.io.formats.tiff.page import ALPHA, DATA, PREMULTIPLIED, Native, times_alpha
+from uncast.io.formats.tiff.page import ALPHA, DATA, PREMULTIPLIED, Native
 from uncast.io.metadata import exif
 from uncast.io.palettes import palette_for
 

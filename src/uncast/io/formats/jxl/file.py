@@ -1,4 +1,4 @@
-"""JPEG XL (ISO/IEC 18181). libjxl codes the picture, and we put the boxes around it."""
+"""Read and write JPEG XL. libjxl codes the picture, and we put the boxes around it."""
 
 from dataclasses import dataclass, field, replace
 from typing import IO, Any
@@ -12,8 +12,9 @@ from uncast.core.image import Image, Metadata, join_channels
 from uncast.errors import UncastError
 from uncast.io.containers import boxes, directories
 from uncast.io.containers.boxes import Box
-from uncast.io.conversion import depth, integer_samples
+from uncast.io.conversion import depth, integer_samples, times_alpha
 from uncast.io.formats.assembly import assembled
+from uncast.io.formats.jxl import header
 from uncast.io.limits import MOST_TEXT, check_size
 from uncast.io.metadata import exif, profiles, signatures, xmp
 from uncast.io.metadata.outgoing import NOTHING, outgoing
@@ -21,10 +22,13 @@ from uncast.io.metadata.outgoing import NOTHING, outgoing
 QUALITY = 94
 _CODESTREAM = b"\xff\x0a"
 _FRONT = [Box(b"JXL ", b"\r\n\x87\n"), Box(b"ftyp", b"jxl \0\0\0\0jxl ")]
+_CODESTREAM_BOXES = (b"jxlc", b"jxlp")
 _REBUILDS_JPEG, _GAIN_MAP = b"jbrd", b"jhgm"
-_UNDERSTOOD = (b"JXL ", b"ftyp", b"jxll", b"jxlc", b"jxlp", b"jxli", b"free", b"Exif", b"xml ", _REBUILDS_JPEG)
+_UNDERSTOOD = (b"JXL ", b"ftyp", b"jxll", *_CODESTREAM_BOXES, b"jxli", b"free", b"Exif", b"xml ", _REBUILDS_JPEG)
 _P3 = 11
 """JPEG XL's number for these primaries. Its others are those of ITU-T H.273."""
+_USUAL_NITS = {profiles.PQ_TRANSFER: 10_000, profiles.HLG_TRANSFER: 1000}
+"""The intensity targets that libjxl writes, where they are not the default. imagecodecs cannot ask for others."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,7 @@ class Native:
     stored: Metadata = NOTHING
     is_lossless: bool = False
     others: list[Box] = field(default_factory=list)
+    is_premultiplied: bool = False
 
 
 def read(file: IO[bytes]) -> Image:
@@ -48,6 +53,13 @@ def read(file: IO[bytes]) -> Image:
     tiff = tiff[4 + int.from_bytes(tiff[:4]) :]
     others = [box for box in found if box.kind not in _UNDERSTOOD and not signatures.is_box(*box)]
     lost = signatures.lost(any(signatures.is_box(*box) for box in found) or xmp.is_signed(packet))
+    if _REBUILDS_JPEG in named:
+        lost += ("the data to rebuild its original JPEG",)
+    stated = header.parse(_codestream_start(found) if found else data)
+    usual_nits = _USUAL_NITS.get(info["transfer"], header.Header().intensity_target)
+    if stated.intensity_target != usual_nits:
+        lost += (f"the intensity target of {stated.intensity_target:g} nits",)
+    kinds = ["the gain map" if box.kind == _GAIN_MAP else "the maker's own boxes" for box in others]
     icc, fields = _colour(info)
     stored = Metadata(
         "jxl",
@@ -55,16 +67,22 @@ def read(file: IO[bytes]) -> Image:
         tiff,
         icc,
         packet,
-        bound=tuple(
-            dict.fromkeys("the gain map" if kind == _GAIN_MAP else "the maker's own boxes" for kind, _ in others)
-        ),
-        lost=(*lost, "the data to rebuild its original JPEG") if _REBUILDS_JPEG in named else lost,
+        bound=tuple(dict.fromkeys(kinds)),
+        lost=lost,
         dpi=exif.dpi(directories.parse(tiff)),
     )
     samples = imagecodecs.jpegxl_decode(data, keeporientation=True, numthreads=cores())
     white = None if samples.dtype.kind == "f" else 2 ** info["bitspersample"] - 1
-    native = Native(stored, not info["xyb"] and _REBUILDS_JPEG not in named, others)
+    if stated.is_premultiplied:
+        samples[..., :-1] = times_alpha(samples[..., :-1], samples[..., -1], white or 1, -1)
+    native = Native(stored, not info["xyb"] and _REBUILDS_JPEG not in named, others, stated.is_premultiplied)
     return assembled([samples], stored, native, white=white, **fields)
+
+
+def _codestream_start(found: list[Box]) -> bytes:
+    """It lies in one box, or in parts that each begin with their number."""
+    parts = [box.body[4:] if box.kind == b"jxlp" else box.body for box in found if box.kind in _CODESTREAM_BOXES]
+    return b"".join(part[: header.LONGEST] for part in parts)
 
 
 def _unpacked(box: Box) -> Box:
@@ -87,6 +105,10 @@ def write(image: Image, file: IO[bytes], quality: int | None) -> list[str]:
     native = image.metadata.native if isinstance(image.metadata.native, Native) else Native()
     is_lossless = quality == 100 or (quality is None and native.is_lossless)
     samples, layout = _samples(image)
+    if native.is_premultiplied and image.alpha is not None:
+        white = 2 ** layout.get("bitspersample", 1) - 1
+        samples = np.dstack([times_alpha(samples[..., :-1], samples[..., -1], white, 1), samples[..., -1]])
+        layout["extrasample"] = imagecodecs.JPEGXL.EXTRA.ASSOCALPHA
     new = outgoing(image, dpi_in_exif=True)
     coded = imagecodecs.jpegxl_encode(
         samples, None if is_lossless else quality or QUALITY, numthreads=cores(), **layout, **_tagging(image, new.icc)
@@ -123,5 +145,5 @@ def _wrapped(coded: bytes, others: list[Box]) -> bytes:
     if not others:
         return coded
     found = [*_FRONT, Box(b"jxlc", coded)] if coded.startswith(_CODESTREAM) else boxes.parse(coded)
-    at = next(index for index, box in enumerate(found) if box.kind in (b"jxlc", b"jxlp"))
+    at = next(index for index, box in enumerate(found) if box.kind in _CODESTREAM_BOXES)
     return boxes.packed([*found[:at], *others, *found[at:]])
