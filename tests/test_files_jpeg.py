@@ -136,3 +136,10 @@ def test_a_motion_photo_keeps_its_video(trailer, missing, warm, tmp_path):
     assert left_out(source, tmp_path / "b.png") == "the motion photo's video"
     kept = uncast.read(tmp_path / "b.png").metadata.xmp
     assert b"MotionPhoto" not in kept and b'xmp:Rating="4"' in kept
+
+
+def test_a_progressive_picture_that_is_closed_after_its_first_scans_is_refused(warm):
+    whole = jpeg(warm[:64, :64], progressive=True)
+    scans = whole.split(b"\xff\xda")
+    with pytest.raises(uncast.UncastError, match="cut off"):
+        uncast.read(b"\xff\xda".join(scans[:3]) + b"\xff\xd9")

@@ -3,6 +3,8 @@
 import io
 import pickle
 import struct
+import subprocess
+import sys
 
 import numpy as np
 import PIL.Image
@@ -106,3 +108,12 @@ def test_a_tiff_with_a_damaged_part_is_refused_not_filled_in(layout, warm, caplo
     with pytest.raises(uncast.UncastError, match="part of the picture is missing"):
         uncast.read(file.getvalue())
     assert not caplog.records
+
+
+def test_the_command_names_a_damaged_tiff_and_prints_nothing_else(warm, tmp_path):
+    tifffile.imwrite(source := tmp_path / "a.tif", warm[:48, :48], compression="lzw")
+    with tifffile.TiffFile(source, mode="r+") as tiff:
+        tiff.pages.first.tags["StripByteCounts"].overwrite(1000)
+    command = [sys.executable, "-c", "from uncast.cli import main; main()", "correct", source, "-o", tmp_path / "b.tif"]
+    errors = subprocess.run(command, capture_output=True, text=True).stderr
+    assert errors.startswith(f"uncast: {source}: the data is damaged") and "tifffile" not in errors

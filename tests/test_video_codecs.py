@@ -145,3 +145,9 @@ def test_xvid_keeps_its_tag(tmp_path):
     corrected(made(tmp_path / "a.avi", "-c:v mpeg4 -vtag XVID"), tmp_path / "b.avi")
     with av.open(tmp_path / "b.avi") as file:
         assert file.streams.video[0].codec_context.codec_tag == "XVID"
+
+
+def test_what_quicktime_cannot_hold_is_told_from_damage(tmp_path):
+    assert corrected(made(tmp_path / "a.webm"), tmp_path / "a.mov") == ["the codec vp9 (it is now h264)"]
+    with pytest.raises(uncast.UncastError, match="its flac audio cannot go into mov"):
+        corrected(made(tmp_path / "a.mkv", "-c:a flac", sound=True), tmp_path / "b.mov")

@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import logging
 import os
 
 
@@ -14,5 +13,3 @@ def tune_process() -> None:
     atexit.register(gc.freeze)
     # uncast runs its own threads. Those that NumPy starts for OpenBLAS would only spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # What these would log is raised as an error too.
-    logging.getLogger("tifffile").disabled = logging.getLogger("imagecodecs").disabled = True

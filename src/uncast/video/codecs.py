@@ -13,7 +13,10 @@ from uncast.video.reading import Clip
 QUALITY = 85
 ALPHA_BESIDE_FRAMES = ("matroska", "webm")
 """The containers that can hold the alpha of VP8 and VP9."""
+BLU_RAY = {"h264", "hevc", "mpeg2video", "ac3", "eac3", "dts", "truehd", "pcm_bluray", "hdmv_pgs_subtitle"}
 
+_TRANSPORTED = BLU_RAY | {"aac", "aac_latm", "mp2", "mp3", "opus", "dvb_subtitle"}
+_NOT_IN_QUICKTIME = {"vp8", "vp9", "av1", "flac", "opus", "truehd"}
 _ENCODERS = {
     "h264": "libx264",
     "hevc": "libx265",
@@ -71,11 +74,23 @@ def _is_lossless(clip: Clip, frame: Any) -> bool:
     return bool(context.codec.lossless and not context.codec.lossy)
 
 
+def takes(muxer: str, codec: str) -> bool:
+    """False for the codecs that FFmpeg offers for a container, and refuses only once the writing has begun."""
+    if muxer == "mpegts":
+        return codec in _TRANSPORTED
+    return muxer != "mov" or codec not in _NOT_IN_QUICKTIME
+
+
 def candidates(sample: Sample) -> list[str]:
     """Encoders, the source's own first."""
     own = _ENCODERS.get(sample.codec, sample.codec)
     is_known = sample.codec in _ENCODERS or own in _QUANTISED + _OF_FIXED_QUALITY or sample.is_lossless
-    names = [own] * is_known + ["ffv1"] * sample.is_lossless + _STAND_INS
+    names = [own] if is_known else []
+    if sample.is_lossless:
+        names.append("ffv1")
+    if sample.codec == "vp9" and sample.frame.format.components[0].bits > 8:  # More players take it than deep H.264.
+        names.append("libsvtav1")
+    names += _STAND_INS
     return ["libx264rgb" if name == "libx264" and sample.frame.format.is_rgb else name for name in names]
 
 

@@ -99,6 +99,8 @@ class Encoder:
         for name in [name for name in codecs.candidates(sample) if name in allowed]:
             for layout in codecs.pixel_formats(name, sample.frame.format, muxer):
                 trial = av.CodecContext.create(name, "w")
+                if not codecs.takes(muxer, trial.codec.canonical_name):
+                    break
                 self._configure(trial, layout)
                 try:
                     trial.open()

@@ -8,6 +8,8 @@ from typing import IO
 import numpy as np
 
 from uncast.errors import UncastError
+from uncast.io.containers.boxes import Place, places
+from uncast.io.containers.window import Window
 
 LARGEST_SIZE = 0xFFFFFFFF
 XMP = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
@@ -15,36 +17,19 @@ _PARENTS = {b"moov", b"trak", b"mdia", b"minf", b"stbl"}
 _DEEPEST = 5
 
 
-@dataclass(frozen=True)
-class Span:
-    """Where a box lies."""
-
-    kind: bytes
-    """Its type or, for a `uuid` box, its sixteen-byte name."""
-    start: int
-    body: int
-    end: int
-
-    def read(self, file: IO[bytes]) -> bytes:
-        file.seek(self.body)
-        return file.read(self.end - self.body)
-
-
-def spans(file: IO[bytes]) -> Iterator[Span]:
-    """The outermost boxes, up to the end or to a trailer that is not one."""
-    start, length = 0, file.seek(0, io.SEEK_END)
-    while start + 8 <= length:
-        file.seek(start)
-        size, kind = int.from_bytes(file.read(4)) or length - start, file.read(4)
-        if size == 1:
-            size = int.from_bytes(file.read(8))
-        if kind == b"uuid":
-            kind = file.read(16)
-        body = file.tell()
-        if not body <= start + size <= length or len(kind) not in (4, 16):
+def spans(file: IO[bytes]) -> Iterator[Place]:
+    """The outermost boxes, up to the end or to a trailer that is not one. A `uuid` box's kind is its 16-byte name."""
+    data = Window(file)
+    for place in places(data):
+        if place.kind == b"uuid":
+            place = place._replace(kind=data[place.body : place.body + 16], body=place.body + 16)
+        if not place.body <= place.end <= len(data):
             return
-        yield Span(kind, start, body, start + size)
-        start += size
+        yield place
+
+
+def body_of(place: Place, file: IO[bytes]) -> bytes:
+    return Window(file)[place.body : place.end]
 
 
 def header(kind: bytes, length: int) -> bytes:
@@ -117,7 +102,7 @@ def table_box(kind: bytes, rows: np.ndarray, dtype: str = ">u4") -> Box:
 def read_index(file: IO[bytes]) -> Box:
     for span in spans(file):
         if span.kind == b"moov":
-            return Box.parse(span.kind, span.read(file))
+            return Box.parse(span.kind, body_of(span, file))
     raise UncastError("its index is missing")
 
 

@@ -10,7 +10,7 @@ import av
 from uncast.errors import UncastError
 from uncast.io.metadata import signatures
 from uncast.video import movie
-from uncast.video.codecs import ALPHA_BESIDE_FRAMES
+from uncast.video.codecs import ALPHA_BESIDE_FRAMES, BLU_RAY, takes
 from uncast.video.reading import Clip, is_cover
 
 MUXERS = {
@@ -23,8 +23,6 @@ _OF_THE_OLD_FILE = (
 )
 """The starts of the tags that tell how the source was stored."""
 _OF_THE_CONTAINER = ("handler_name", "filename", "mimetype")
-_BLU_RAY = {"h264", "hevc", "mpeg2video", "ac3", "eac3", "dts", "truehd", "pcm_bluray", "hdmv_pgs_subtitle"}
-_TRANSPORTED = _BLU_RAY | {"aac", "aac_latm", "mp2", "mp3", "opus", "dvb_subtitle"}
 _REBUILT_SIDE_DATA = {"cpb_properties", "dovi_conf", "palette", "audio_service_type"}
 _READ_BY_FFMPEG = {b"meta", b"chpl", b"loci", b"free", b"name", b"hnti"}
 _COVER_SUFFIXES = {"mjpeg": "jpeg"}
@@ -48,7 +46,7 @@ def can_copy(source: Path, suffix: str) -> bool:
 def muxer_options(clip: Clip, muxer: str) -> dict[str, str]:
     if muxer == "mpegts":
         codecs = {_codec(stream) for stream in clip.container.streams if stream.type != "video"}
-        return {"mpegts_copyts": "1", "mpegts_m2ts_mode": str(int(codecs <= _BLU_RAY))}
+        return {"mpegts_copyts": "1", "mpegts_m2ts_mode": str(int(codecs <= BLU_RAY))}
     options = {"output_ts_offset": f"{-clip.start:f}"} if clip.kind == "mpegts" else {}
     if muxer in ("mp4", "mov"):  # Of its two kinds of tags, one has any names and the other has cover art.
         has_cover = any(map(is_cover, clip.container.streams))
@@ -63,7 +61,7 @@ def add_copy(clip: Clip, stream: Any, writer: Any) -> Any:
         return None
     if stream.type == "attachment" and muxer != "matroska":
         return None
-    if muxer != "mpegts" or _codec(stream) in _TRANSPORTED:
+    if takes(muxer, _codec(stream)):
         with suppress(ValueError):
             return _copy_of(clip, stream, writer)
     if stream.type == "audio" and stream.codec_context:
@@ -137,7 +135,7 @@ def missing(clip: Clip, written: IO[bytes], carried: list[Any]) -> list[str]:
 def foreign_boxes(source: IO[bytes]) -> tuple[bytes, list[str]]:
     """Of an MP4 or QuickTime file: its XMP, and the names of the other boxes that FFmpeg passes over."""
     index = movie.read_index(source)
-    found = [movie.Box(span.kind, span.read(source)) for span in movie.spans(source) if len(span.kind) == 16]
+    found = [movie.Box(span.kind, movie.body_of(span, source)) for span in movie.spans(source) if len(span.kind) == 16]
     found += [box for box in index.children if len(box.kind) == 16]
     found += [box for user_data in index.all(b"udta") for box in movie.boxes(user_data.body)]
     xmp, names = b"", []

@@ -12,6 +12,7 @@ from typing import IO
 import numpy as np
 
 from uncast.errors import UncastError
+from uncast.io.containers.boxes import Place
 from uncast.io.metadata import signatures
 from uncast.video import movie
 from uncast.video.movie import Box
@@ -55,7 +56,7 @@ class Splice:
     @property
     def muxer(self) -> str:
         """The one to write the new picture with."""
-        brands = [span.read(self._source)[:4] for span in self._spans if span.kind == b"ftyp"]
+        brands = [movie.body_of(span, self._source)[:4] for span in self._spans if span.kind == b"ftyp"]
         return "mov" if brands in ([], [b"qt  "]) else "mp4"
 
     @property
@@ -93,7 +94,7 @@ class Splice:
         inside = sum(((span.body <= starts) & (ends <= span.end)).sum() for span in self._media())
         return bool(inside == len(starts) and (starts < ends).any() and (ends[order][:-1] <= starts[order][1:]).all())
 
-    def _media(self) -> list[movie.Span]:
+    def _media(self) -> list[Place]:
         return [span for span in self._spans if span.kind == b"mdat"]
 
     def _swap_chunks(self, old: Box, new: Box) -> list[_Swap]:

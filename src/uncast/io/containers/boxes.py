@@ -1,9 +1,10 @@
-"""The boxes of ISO base media files (ISO/IEC 14496-12), of which HEIC, AVIF and JPEG XL are made."""
+"""The boxes of ISO base media files (ISO/IEC 14496-12), of which HEIC, AVIF, JPEG XL and MP4 are made."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from uncast.errors import UncastError
+from uncast.io.containers.window import Window
 
 
 class Box(NamedTuple):
@@ -37,7 +38,7 @@ class Cursor:
         return self._body[self._at :]
 
 
-def places(data: bytes) -> Iterator[Place]:
+def places(data: bytes | Window) -> Iterator[Place]:
     """Up to the first bytes that are no box. The last may claim to end after `data` does."""
     at = 0
     while at + 8 <= len(data):

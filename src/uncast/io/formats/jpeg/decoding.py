@@ -55,15 +55,15 @@ def _check_header(frame: Frame, size: int) -> None:
 
 
 def _check_scans(scans: list[Segment], frame: Frame, is_closed: bool) -> None:
-    """Every component must be there. Without an end marker, so must every bit of every coefficient."""
-    finished: dict[int, set[int]] = {}
+    """Every coefficient of every component must be there. Without an end marker, so must its last bit."""
+    present: dict[int, set[int]] = {}
     for scan in scans:
         first, last, bits = scan.body[-3:]
         is_last_pass = bits & 15 == 0
         for component in scan.body[1:-3:2]:
-            coefficients = finished.setdefault(component, set())
-            if frame.progressive and is_last_pass:
+            coefficients = present.setdefault(component, set())
+            if is_closed or is_last_pass:
                 coefficients.update(range(first, last + 1))
-    is_coarse = frame.progressive and any(len(coefficients) < 64 for coefficients in finished.values())
-    if len(finished) < len(set(frame.components[::3])) or (is_coarse and not is_closed):
+    is_coarse = frame.progressive and any(len(coefficients) < 64 for coefficients in present.values())
+    if is_coarse or len(present) < len(set(frame.components[::3])):
         raise UncastError("the JPEG data is cut off")
