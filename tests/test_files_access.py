@@ -122,3 +122,8 @@ def test_a_replaced_file_keeps_its_permissions_and_outlives_a_failure(photo):
 def test_csv_holds_no_terminal_escapes_or_formulas():
     line = spreadsheet.line(["a\x1b[2J\x9b\r\udcff.jpg", "=1+1", "\r@x", "caf\u00e9, 2", -1.5])
     assert next(csv.reader([line])) == [r"a\x1b[2J\x9b\r\udcff.jpg", "'=1+1", r"'\r@x", "caf\u00e9, 2", "-1.5"]
+
+
+def test_the_path_may_be_given_by_name(photo, tmp_path):
+    uncast.write(image=uncast.read(path=photo), path=tmp_path / "b.png")
+    assert uncast.read(path=tmp_path / "b.png").pixels.shape == uncast.read(photo).pixels.shape

@@ -15,22 +15,25 @@ from uncast.io.sniffing import HEAD, sniff
 type Readable = str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
 
 
-def read(source: Readable, *, name: str = "") -> Image:
+def read(path: Readable, *, name: str = "") -> Image:
     """The image in a file, at its own depth and with its metadata.
 
-    `source` is a path, a file's bytes, or a binary file object, which is read from where it stands and left open.
-    `name` stands for bytes or a file object in messages.
+    `path` may also be a file's bytes, or a binary file object, which is read from where it stands and left open.
+    `name` stands for those in messages.
     """
-    if isinstance(source, str | os.PathLike):
-        path = Path(source)
-        with naming(path):
-            if path.exists() and not path.is_file():
-                raise UncastError("is not a file")
-            with path.open("rb") as file:
-                return _decode(file, str(path))
-    name = name or name_of(source)
+    if isinstance(path, str | os.PathLike):
+        return _read_path(Path(path))
+    name = name or name_of(path)
     with naming(name):
-        return _decode(io.BytesIO(_contents(source)), name)
+        return _decode(io.BytesIO(_contents(path)), name)
+
+
+def _read_path(path: Path) -> Image:
+    with naming(path):
+        if path.exists() and not path.is_file():
+            raise UncastError("is not a file")
+        with path.open("rb") as file:
+            return _decode(file, str(path))
 
 
 def name_of(file: object) -> str:
