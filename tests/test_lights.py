@@ -9,7 +9,7 @@ from conftest import WARM
 import uncast
 from uncast.colour import spaces
 from uncast.colour.curves import SRGB
-from uncast.core import illuminant
+from uncast.core import averaging
 
 
 def test_a_light_stored_in_format_2_keeps_its_greys():
@@ -37,7 +37,7 @@ def test_a_bad_saved_light_is_explained(tmp_path, fields, message):
 
 def test_a_mean_is_taken_in_one_space_and_cell_by_cell():
     warm = uncast.Illuminant(WARM, to_srgb=np.eye(3))
-    assert illuminant.distance(illuminant.mean([warm, warm.in_space(spaces.to_srgb(spaces.BT2020))]), warm) < 1e-6
+    assert averaging.distance(averaging.mean([warm, warm.in_space(spaces.to_srgb(spaces.BT2020))]), warm) < 1e-6
     halves = uncast.Illuminant(np.array([[WARM, 1 / WARM]]))
-    blended = illuminant.blend(warm, halves, 0.25)
+    blended = averaging.blend(warm, halves, 0.25)
     assert uncast.angular_error(blended.map[0], 0.75 * warm.rgb + 0.25 * halves.map[0]).max() < 1e-3

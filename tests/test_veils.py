@@ -9,7 +9,8 @@ from conftest import difference
 
 import uncast
 from uncast.colour.curves import SRGB
-from uncast.core.illuminant import NEUTRAL, blend
+from uncast.core.averaging import blend
+from uncast.core.illuminant import NEUTRAL
 from uncast.core.veil import CLEAR, unveiled
 
 VEIL = np.array([[0.3, 0.1, 0.15], [0.95, 0.9, 0.75], [1.2, 1, 0.9], [0.2, 0, 0]])

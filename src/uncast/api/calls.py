@@ -10,8 +10,9 @@ from uncast.api import batches
 from uncast.api.correcting import correct_image
 from uncast.api.finding import find_light, prepared
 from uncast.api.sources import Source, about, like, opened
+from uncast.core.averaging import consensus
 from uncast.core.edit import Edit, FilePath
-from uncast.core.illuminant import Illuminant, consensus
+from uncast.core.illuminant import Illuminant
 from uncast.core.image import Image
 from uncast.correction.correction import Correction
 from uncast.errors import UncastError, UsageError

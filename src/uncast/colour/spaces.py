@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from uncast.colour.curves import LINEAR, SRGB, Curve
-from uncast.colour.curves import Gamma as Gamma
 from uncast.colour.encoding import Encoding
 
 if TYPE_CHECKING:

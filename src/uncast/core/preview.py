@@ -101,11 +101,6 @@ def _coverage(pixels: np.ndarray) -> np.ndarray:
     return pixels[..., 0] + pixels[..., 1] + pixels[..., 2] > 0
 
 
-def with_coverage(pixels: np.ndarray) -> np.ndarray:
-    """Add a fourth channel that is 0 at holes (all-zero pixels) and 1 elsewhere, ready for resampling."""
-    return np.dstack([pixels, _coverage(pixels)])
-
-
 def resized(pixels: np.ndarray, height: int, width: int) -> np.ndarray:
     """Linear pixels at another size. Holes do not darken their neighbours, and what is mostly hole stays one."""
     if pixels.shape[:2] == (height, width):

@@ -22,9 +22,6 @@ BRIGHTEST_GREY = 0.85
 SENSOR_LIKE = np.array([[0.72, 0.28, 0.0], [0.0, 1.0, 0.0], [0.0, 0.15, 0.85]])
 """Linear sRGB to working primaries. As on a sensor, red and blue each take in some green."""
 
-SENSOR_GREEN = np.array([0.07, 0.75, 0.18])
-"""What a typical sensor's green channel sees of linear sRGB. A camera that changes its balance leaves this as it is."""
-
 
 def tone[Array: Any](scene: Array, shoulder: Any = SHOULDER) -> Array:
     """Compress highlights, keeping 0 and 1 in place (Schlick 1994)."""

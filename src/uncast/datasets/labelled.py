@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from uncast.colour.spaces import Gamma
+from uncast.colour.curves import Gamma
 from uncast.core.illuminant import Illuminant
 from uncast.datasets import table
 from uncast.datasets.sample import Sample

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from uncast.colour.spaces import ColourSpace
+from uncast.core.averaging import mean
 from uncast.core.edit import Edit, Region
-from uncast.core.illuminant import Illuminant, mean, unit
+from uncast.core.illuminant import Illuminant, unit
 from uncast.core.image import Image, as_stored, upright
 from uncast.core.preview import Preview
 from uncast.correction.correction import Correction

@@ -8,7 +8,8 @@ import numpy as np
 
 from uncast.colour.curves import SRGB
 from uncast.colour.spaces import IDENTITY
-from uncast.core.illuminant import FAINTEST, NEUTRAL, Illuminant, blend
+from uncast.core.averaging import blend
+from uncast.core.illuminant import FAINTEST, NEUTRAL, Illuminant
 from uncast.core.image import as_stored, upright
 from uncast.core.preview import Preview, resized
 from uncast.core.veil import unveiled

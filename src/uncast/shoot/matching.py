@@ -8,8 +8,9 @@ import numpy as np
 
 from uncast import api
 from uncast.colour.spaces import ColourSpace
+from uncast.core.averaging import consensus, mean
 from uncast.core.edit import Edit
-from uncast.core.illuminant import Illuminant, consensus, mean
+from uncast.core.illuminant import Illuminant
 from uncast.core.image import Image
 from uncast.shoot import balances, links
 from uncast.shoot.looks import Look

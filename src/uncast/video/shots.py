@@ -5,8 +5,9 @@ from pathlib import Path
 
 from uncast import api
 from uncast.colour.spaces import ColourSpace
+from uncast.core.averaging import consensus
 from uncast.core.edit import Edit
-from uncast.core.illuminant import Illuminant, consensus
+from uncast.core.illuminant import Illuminant
 from uncast.errors import naming
 from uncast.video import hdr
 from uncast.video.frames import Picture

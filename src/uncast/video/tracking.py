@@ -5,8 +5,9 @@ from typing import Any
 from uncast import api
 from uncast.api.sources import Source
 from uncast.colour.spaces import ColourSpace
+from uncast.core.averaging import blend, distance
 from uncast.core.edit import Edit
-from uncast.core.illuminant import Illuminant, blend, distance
+from uncast.core.illuminant import Illuminant
 from uncast.core.image import Image
 from uncast.correction.correction import Correction
 from uncast.errors import UsageError
