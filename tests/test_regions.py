@@ -8,7 +8,7 @@ import uncast
 from uncast.colour import spaces
 from uncast.colour.curves import HLG, SRGB
 from uncast.core.image import Metadata, as_stored, upright
-from uncast.correction import finished
+from uncast.correction import finished, nodes
 
 COOL = np.array([0.8, 1, 1.3])
 REGIONS = [(20, 40, 12, 12), (200, 150, 12, 12)]
@@ -44,6 +44,8 @@ def odd_formula(colours, light):
 )
 def test_a_clicked_grey_comes_out_neutral_whatever_the_formula(monkeypatch, formula, primaries, grey):
     monkeypatch.setattr(finished, "balanced", formula)
+    if formula is odd_formula:
+        monkeypatch.setattr(finished, "balanced_nodes", lambda cells, light: formula(nodes.colours(cells), light))
     pixels = np.full((40, 40, 3), 60, np.uint8)
     pixels[10:20, 25:35] = grey
     fixed = uncast.correct(uncast.Image(pixels, matrix=spaces.to_srgb(primaries)), region=(25, 10, 10, 10))

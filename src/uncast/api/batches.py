@@ -8,13 +8,17 @@ import numpy as np
 
 from uncast.api import tensors
 from uncast.api.correcting import correct_image
-from uncast.api.finding import find_light, prepared
+from uncast.api.finding import find_lights, prepared
 from uncast.api.sources import as_array, opened
 from uncast.core.bands import cores, for_each, using_cores
 from uncast.core.edit import Edit
 from uncast.core.illuminant import Illuminant
 from uncast.core.image import Image
 from uncast.errors import UncastError
+from uncast.estimators.learned import Model
+
+GROUP = 16
+"""Images that go through each step together."""
 
 
 def is_batch(source: Any) -> bool:
@@ -24,10 +28,10 @@ def is_batch(source: Any) -> bool:
 def estimate_batch(batch: Any, edit: Edit) -> list[Illuminant]:
     lights: dict[int, Illuminant] = {}
 
-    def estimate(index: int, image: Image, own_edit: Edit) -> None:
-        lights[index] = find_light(image, own_edit)
+    def estimate(indices: range, images: list[Image], own_edit: Edit) -> None:
+        lights.update(zip(indices, find_lights(images, own_edit), strict=True))
 
-    _for_each_image(estimate, batch, edit)
+    _for_each_group(estimate, batch, edit)
     return [lights[index] for index in range(len(batch))]
 
 
@@ -36,31 +40,37 @@ def correct_batch(batch: Any, edit: Edit) -> Any:
     arrays = tensors.as_array(batch) if is_tensor else batch
     out = np.empty_like(arrays)
 
-    def correct(index: int, image: Image, own_edit: Edit) -> None:
-        out[index] = as_array(correct_image(image, own_edit), arrays[index])
+    def correct(indices: range, images: list[Image], own_edit: Edit) -> None:
+        for index, image, light in zip(indices, images, find_lights(images, own_edit), strict=True):
+            out[index] = as_array(correct_image(image, own_edit, light), arrays[index])
 
-    _for_each_image(correct, batch, edit)
+    _for_each_group(correct, batch, edit)
     return tensors.like(batch, out) if is_tensor else out
 
 
-def _for_each_image(work: Callable[[int, Image, Edit], None], batch: Any, edit: Edit) -> None:
+def _for_each_group(work: Callable[[range, list[Image], Edit], None], batch: Any, edit: Edit) -> None:
     """On every core. A mask is (H, W) for all the images, or (N, H, W)."""
     if isinstance(batch, np.ndarray) and not 1 <= batch.shape[3] <= 4:
         raise UncastError(f"a batch has shape (count, height, width, 3), not {batch.shape}")
-    edit = prepared(edit)
+    edit, count = prepared(edit), len(batch)
     masks: Any = edit.mask if getattr(edit.mask, "ndim", 0) == 3 else None
-    if masks is not None and len(masks) != len(batch):
-        raise UncastError(f"there are {len(masks)} masks for {len(batch)} images")
-    threads = max(1, min(cores(), len(batch)))
+    if masks is not None and len(masks) != count:
+        raise UncastError(f"there are {len(masks)} masks for {count} images")
+    # A user's own function may not be safe to call from several threads.
+    is_own = callable(edit.method) and type(edit.method) is not Model
+    threads = 1 if is_own else max(1, min(cores(), count))
     share = cores() // threads
+    size = 1 if is_own or masks is not None else max(1, min(GROUP, count // threads))
 
-    def work_on(index: int) -> None:
-        own_edit = edit if masks is None else replace(edit, mask=masks[index])
+    def work_on(indices: range) -> None:
+        own_edit = edit if masks is None else replace(edit, mask=masks[indices[0]])
         try:
             with using_cores(share):
-                work(index, opened(batch[index], edit), own_edit)
+                work(indices, [opened(batch[index], edit) for index in indices], own_edit)
         except UncastError as error:
-            raise type(error)(f"image {index} of the batch: {error}") from error
+            if len(indices) == 1:
+                raise type(error)(f"image {indices[0]} of the batch: {error}") from error
+            for index in indices:  # One at a time, to learn which it was.
+                work_on(range(index, index + 1))
 
-    # A user's own function may not be safe to call from several threads.
-    for_each(work_on, range(len(batch)), 1 if callable(edit.method) else threads)
+    for_each(work_on, [range(count)[start : start + size] for start in range(0, count, size)], threads)

@@ -1,6 +1,7 @@
 """Find the light that an `Edit` asks for."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -26,13 +27,25 @@ def find_light(source: Source, edit: Edit) -> Illuminant:
         return light
     with about(source):
         estimator = estimator_of(edit)
-        image = opened(source, edit)
-        if image.is_grey:
-            return replace(NEUTRAL, confidence=0.0).measured_in(image.space)
-        if edit.region:
-            return light_of_regions(image, edit.region, bool(edit.local))
-        light = registry.run(estimator, preview_for(estimator, image, edit), edit.local)
-        return light.measured_in(image.space) if image.camera else light
+        return _estimated(estimator, [opened(source, edit)], edit)[0]
+
+
+def find_lights(images: Sequence[Image], edit: Edit) -> list[Illuminant]:
+    """`find_light` for images of one encoding, as `opened` gave them. It is faster than a loop."""
+    light = given_light(edit)
+    return _estimated(estimator_of(edit), images, edit) if light is None else [light] * len(images)
+
+
+def _estimated(estimator: registry.Estimator, images: Sequence[Image], edit: Edit) -> list[Illuminant]:
+    lights = {image: replace(NEUTRAL, confidence=0.0).measured_in(image.space) for image in images if image.is_grey}
+    coloured = [image for image in images if not image.is_grey]
+    if edit.region:
+        lights |= {image: light_of_regions(image, edit.region, bool(edit.local)) for image in coloured}
+    else:
+        previews = [preview_for(estimator, image, edit) for image in coloured]
+        for image, light in zip(coloured, registry.run_each(estimator, previews, edit.local), strict=True):
+            lights[image] = light.measured_in(image.space) if image.camera else light
+    return [lights[image] for image in images]
 
 
 def given_light(edit: Edit) -> Illuminant | None:

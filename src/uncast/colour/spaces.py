@@ -1,6 +1,7 @@
 """Primaries and colour spaces: what a file's numbers mean."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -37,6 +38,16 @@ def to_srgb(primaries: Chromaticities) -> np.ndarray:
     return IDENTITY if primaries == BT709 else XYZ_TO_SRGB @ to_xyz(primaries)
 
 
+def are_same(first: np.ndarray, second: np.ndarray) -> bool:
+    """Of two matrices to sRGB. Most often they are one object, `IDENTITY`."""
+    return first is second or np.array_equal(first, second)
+
+
+@lru_cache(32)
+def _peak(curve: Curve) -> float:
+    return max(1.0, round(float(curve.decode(np.ones(1))[0]), 6))
+
+
 @dataclass(frozen=True, eq=False)
 class ColourSpace:
     """What RGB values mean. Two spaces with the same contents are equal, and can be keys."""
@@ -60,7 +71,7 @@ class ColourSpace:
         curve = curve or (SRGB if encoding == "srgb" else LINEAR)
         if matrix is None and encoding != "raw":
             matrix = IDENTITY
-        return cls(encoding, curve, matrix, max(1.0, round(float(curve.decode(np.ones(1))[0]), 6)))
+        return cls(encoding, curve, matrix, _peak(curve))
 
     @property
     def is_sensor(self) -> bool:

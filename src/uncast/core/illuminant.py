@@ -1,6 +1,7 @@
 """The colour of the light over a frame."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, get_args
 
@@ -8,7 +9,7 @@ import numpy as np
 
 from uncast.colour import temperature
 from uncast.colour.encoding import Encoding
-from uncast.colour.spaces import IDENTITY, ColourSpace
+from uncast.colour.spaces import IDENTITY, ColourSpace, are_same
 from uncast.core import resampling, spec
 from uncast.core.veil import is_valid
 from uncast.errors import UncastError
@@ -22,6 +23,8 @@ _ARRAYS = ("weights", "confidence_map", "to_srgb", "greys", "veil")
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Scaled to length 1 along the last axis. Zero becomes neutral."""
     length = np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
+    if length.all():
+        return vectors / length
     return np.divide(vectors, length, out=np.full_like(vectors, 3**-0.5), where=length > 0)
 
 
@@ -153,7 +156,7 @@ class Illuminant:
 
     def pooled(self) -> Illuminant:
         """One light for the whole frame."""
-        return replace(self, map=self.rgb, weights=None)
+        return self if self.is_global and self.weights is None else replace(self, map=self.rgb, weights=None)
 
     def upsampled(self, height: int, width: int) -> np.ndarray:
         """(height, width, 3): the light at each pixel, as the correction interpolates it."""
@@ -162,7 +165,9 @@ class Illuminant:
     def measured_in(self, space: ColourSpace) -> Illuminant:
         """These numbers, marked as being in the RGB of `space`."""
         to_srgb = space.camera.to_srgb_under(self.rgb) if space.camera else space.to_srgb
-        return replace(self, encoding=space.encoding, to_srgb=to_srgb)
+        marked = copy(self)  # `replace` would check and normalise the whole map again.
+        vars(marked).update(encoding=space.encoding, to_srgb=to_srgb)
+        return marked
 
     def seen_in(self, space: ColourSpace) -> Illuminant:
         """The light in the RGB of `space`. A camera's matrix depends on the light itself."""
@@ -172,7 +177,7 @@ class Illuminant:
 
     def in_space(self, to_srgb: np.ndarray | None = IDENTITY) -> Illuminant:
         """The same chromaticity in the RGB that `to_srgb` describes. Unchanged if either space is unknown."""
-        if self.to_srgb is None or to_srgb is None or np.array_equal(self.to_srgb, to_srgb):
+        if self.to_srgb is None or to_srgb is None or are_same(self.to_srgb, to_srgb):
             return self
         converted = self.map @ np.linalg.solve(to_srgb, self.to_srgb).T.astype(self.map.dtype)
         return replace(self, map=converted.clip(FAINTEST), to_srgb=to_srgb)

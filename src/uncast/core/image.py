@@ -1,5 +1,6 @@
 """Full-size pixels, with all that is needed to interpret them and to write them back."""
 
+import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, get_args
@@ -97,11 +98,11 @@ class Image:
         has_usual_range = kind == "f" or (kind == "u" and size <= 2)
         if self.white is None and not has_usual_range:
             raise UsageError(f"{self.pixels.dtype} pixels have no usual range: state it with white=")
-        top = np.inf if self.pixels.dtype.kind == "f" else np.iinfo(self.pixels.dtype).max
-        if not (np.isfinite(self._white) and 0 <= self.black < self._white <= top):
+        top = np.inf if kind == "f" else np.iinfo(self.pixels.dtype).max
+        if not (math.isfinite(self._white) and 0 <= self.black < self._white <= top):
             raise UsageError(f"black {self.black:g} and white {self._white:g} do not fit {self.pixels.dtype}")
 
-    @property
+    @cached_property
     def _white(self) -> float:
         if self.white is not None:
             return float(self.white)

@@ -32,7 +32,10 @@ def for_photo(space: ColourSpace, light: Illuminant, edit: Edit) -> Transform:
         return Transform(gains, is_eased=True)
 
     if _is_srgb(space) and not has_greys:
-        transform = Transform(gains, is_eased=True, function=partial(finished.balanced, light=overall))
+        at_nodes = partial(finished.balanced_nodes, light=overall)
+        transform = Transform(
+            gains, is_eased=True, function=partial(finished.balanced, light=overall), at_nodes=at_nodes
+        )
     else:
         function = _keeping_greys(light, overall, edit.strength) if has_greys else partial(_balanced_light, overall)
         transform = Transform(gains, is_eased=True, function=_in_space(function, space), cells=CREASED_CELLS)
@@ -91,7 +94,7 @@ def _after_veil(transform: Transform, space: ColourSpace, veil: np.ndarray | Non
         colours = refilled(colours, veil.astype(colours.dtype))
         return transform.function(colours) if transform.function else colours
 
-    return replace(transform, curves=curves, function=function)
+    return replace(transform, curves=curves, function=function, at_nodes=None)
 
 
 def _evening_gains(space: ColourSpace, light: Illuminant) -> np.ndarray | None:

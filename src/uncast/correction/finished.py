@@ -7,7 +7,7 @@ import numpy as np
 
 from uncast.colour.curves import SRGB
 from uncast.core.illuminant import FAINTEST, Illuminant
-from uncast.correction import lattice
+from uncast.correction import lattice, nodes
 from uncast.correction.rendering import reference_grey
 
 WEIGHTS = Path(__file__).with_name("lattice.npz")
@@ -18,12 +18,23 @@ def balanced(colours: np.ndarray, light: Illuminant) -> np.ndarray:
 
     The result is not clipped, and should be smooth: it is sampled into a table, which grows with its curvature.
     """
-    return lattice.applied(_offsets(*light.rgb.clip(FAINTEST)).astype(colours.dtype), colours, np)
+    return lattice.applied(_offsets(*light.rgb.tolist()).astype(colours.dtype), colours, np)
+
+
+def balanced_nodes(cells: int, light: Illuminant) -> np.ndarray:
+    """`balanced` at `nodes.colours(cells)`. On a grid the formula is three small matrix products."""
+    added = lattice.added_on_grid(_offsets(*light.rgb.tolist()).astype(np.float32), _basis(cells))
+    return nodes.colours(cells) + added.reshape(3, -1).T
+
+
+@lru_cache(8)
+def _basis(cells: int) -> np.ndarray:
+    return lattice.basis(nodes.steps(cells), np)
 
 
 @lru_cache(16)
 def _offsets(*light: float) -> np.ndarray:
-    return lattice.offsets(_weights(), SRGB.encode(reference_grey(np.array(light))), np)
+    return lattice.offsets(_weights(), SRGB.encode(reference_grey(np.maximum(light, FAINTEST))), np)
 
 
 @cache

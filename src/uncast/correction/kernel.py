@@ -6,6 +6,7 @@ Pixels go through in short runs, with a loop for each step: such loops vectorise
 # mypy: allow-untyped-defs, allow-untyped-calls
 
 import inspect
+import threading
 
 import numpy as np
 from numba import uintp
@@ -23,6 +24,7 @@ RUN = 128
 _SCRATCH = np.dtype(
     [("rgb", "f4", (3, RUN)), ("shares", "f4", (3, RUN)), ("index", "u4", RUN), ("corners", "i4", (4, RUN))]
 )
+_thread = threading.local()
 
 # These flags change no result for finite values. Without them, each minimum and maximum has to look out for NaN.
 _FINITE = {"nnan", "ninf", "nsz"}
@@ -43,6 +45,10 @@ def run(program: Program, scales: Scales, gains: GainRows, pixels: np.ndarray, o
 
 def _flattened(pixels: np.ndarray) -> tuple[np.ndarray, int, tuple[int, ...]]:
     """All the memory that an array spans, the place of its first value there, and its strides in items."""
+    if pixels.flags.c_contiguous:  # A shortcut for the usual layout.
+        memory = pixels.reshape(-1)
+        memory.flags.writeable = False
+        return memory, 0, (3 * pixels.shape[1], 3, 1)
     steps = tuple(stride // pixels.itemsize for stride in pixels.strides)
     reaches = [step * (length - 1) for step, length in zip(steps, pixels.shape, strict=True)]
     ascending = np.flip(pixels, tuple(axis for axis, step in enumerate(steps) if step < 0))
@@ -52,9 +58,11 @@ def _flattened(pixels: np.ndarray) -> tuple[np.ndarray, int, tuple[int, ...]]:
 
 
 def _scratch() -> np.ndarray:
-    """It starts on a cache line, so that no vector straddles two."""
-    buffer = np.empty(_SCRATCH.itemsize + 64, np.uint8)
-    return buffer[-buffer.ctypes.data % 64 :][: _SCRATCH.itemsize].view(_SCRATCH)
+    """This thread's own. It starts on a cache line, so that no vector straddles two."""
+    if not hasattr(_thread, "scratch"):
+        buffer = np.empty(_SCRATCH.itemsize + 64, np.uint8)
+        _thread.scratch = buffer[-buffer.ctypes.data % 64 :][: _SCRATCH.itemsize].view(_SCRATCH)
+    return _thread.scratch
 
 
 @compiler(*_SOURCES, _nrt=False)

@@ -22,14 +22,12 @@ SHAPES = {
 """Of the network's weights."""
 
 _BINOMIALS = [math.comb(SIDE - 1, power) for power in range(SIDE)]
-_FREE = [0.0] + [1.0] * (SIDE**3 - 2) + [0.0]
-"""The first offset is all that moves black, and the last all that moves white."""
 
 
 def applied(lattice: Any, stored: Any, xp: Any) -> Any:
     """(..., n, 3) stored colours with the offsets of a (..., SIDE³, 3) lattice added."""
     planes = xp.swapaxes(stored, -1, -2)
-    red, green, blue = (_basis(planes[..., channel, :], xp) for channel in range(3))
+    red, green, blue = (basis(planes[..., channel, :], xp) for channel in range(3))
     batch, count = stored.shape[:-2], stored.shape[-2]
     faces = (green[..., :, None, :] * blue[..., None, :, :]).reshape(*batch, SIDE**2, count)
     by_red = xp.swapaxes(lattice.reshape(*batch, SIDE, SIDE**2, 3), -1, -2).reshape(*batch, SIDE * 3, SIDE**2) @ faces
@@ -37,13 +35,21 @@ def applied(lattice: Any, stored: Any, xp: Any) -> Any:
     return xp.swapaxes(planes + added, -1, -2)
 
 
-def _basis(values: Any, xp: Any) -> Any:
+def added_on_grid(lattice: Any, shares: Any) -> Any:
+    """(3, n, n, n): what `applied` adds to each colour of a grid, given the `basis` of the n steps along its edges."""
+    count = shares.shape[1]
+    by_blue = lattice.T.reshape(3 * SIDE**2, SIDE) @ shares
+    by_green = shares.T @ by_blue.reshape(3 * SIDE, SIDE, count)
+    return (shares.T @ by_green.reshape(3, SIDE, count**2)).reshape(3, count, count, count)
+
+
+def basis(values: Any, xp: Any) -> Any:
     """(..., SIDE, n): each offset's share along one edge, for (..., n) values. They crowd towards white."""
     square = values * values
     place = (values + square * square) / 2
     rest = 1 - place
-    rising, falling = [xp.ones_like(place)], [xp.ones_like(place)]
-    for _ in range(SIDE - 1):
+    rising, falling = [1, place], [1, rest]
+    for _ in range(SIDE - 2):
         rising.append(rising[-1] * place)
         falling.append(falling[-1] * rest)
     return xp.stack([count * up * down for count, up, down in zip(_BINOMIALS, rising, falling[::-1], strict=True)], -2)
@@ -55,11 +61,12 @@ def offsets(weights: Mapping[str, Any], grey: Any, xp: Any) -> Any:
     hidden = xp.tanh(cast @ weights["first"] + weights["first_bias"])
     hidden = xp.tanh(hidden @ weights["second"] + weights["second_bias"])
     terms = xp.concatenate([cast, cast[..., :1] * hidden, cast[..., 1:] * hidden], -1)
-    free = xp.asarray(_FREE, dtype=grey.dtype)[:, None]
+    free = xp.ones((SIDE**3, 1), dtype=grey.dtype)
+    free[0] = free[-1] = 0  # The first offset is all that moves black, and the last all that moves white.
     lattice = (terms @ weights["last"]).reshape(*grey.shape[:-1], SIDE**3, 3) * free
 
     # The least change to the lattice that makes the grey exactly neutral.
-    edges = _basis(grey, xp)
+    edges = basis(grey, xp)
     cube = edges[..., :, None, None, 0] * edges[..., None, :, None, 1] * edges[..., None, None, :, 2]
     at_grey = cube.reshape(*grey.shape[:-1], SIDE**3, 1) * free
     result = grey + (at_grey * lattice).sum(-2)

@@ -16,17 +16,21 @@ _AXIS_ORDERS = ((0, 1, 2), (0, 2, 1), (1, 0, 2), (2, 0, 1), (1, 2, 0), (2, 1, 0)
 """From the greatest share to the least, for each tetrahedron of a cell as `arithmetic.tetrahedron` numbers them."""
 
 
-def grid(steps: np.ndarray) -> np.ndarray:
-    """(n, 3): every colour whose channels are among `steps`, with blue changing fastest."""
-    return np.stack(np.meshgrid(steps, steps, steps, indexing="ij")).reshape(3, -1).T
+def grid(values: np.ndarray) -> np.ndarray:
+    """(n, 3): every colour whose channels are among `values`, with blue changing fastest."""
+    return np.stack(np.meshgrid(values, values, values, indexing="ij")).reshape(3, -1).T
+
+
+def steps(cells: int) -> np.ndarray:
+    """(cells + 1,) float32: where the nodes lie along each edge."""
+    values = np.linspace(0, 1, 8193)
+    return np.interp(np.linspace(0, 1, cells + 1), arithmetic.crowded(values), values).astype(np.float32)
 
 
 @lru_cache(8)
 def colours(cells: int) -> np.ndarray:
     """(n, 3) float32: those at the nodes."""
-    values = np.linspace(0, 1, 8193)
-    steps = np.interp(np.linspace(0, 1, cells + 1), arithmetic.crowded(values), values)
-    nodes = grid(steps.astype(np.float32))
+    nodes = grid(steps(cells))
     nodes.flags.writeable = False
     return nodes
 
@@ -35,8 +39,8 @@ def colours(cells: int) -> np.ndarray:
 def corners(cells: int) -> np.ndarray:
     """(tetrahedra, 4): each one's path from its cell's darkest node to the brightest, one axis at a time."""
     side = cells + 1
-    steps = np.array([side**2, side, 1])
-    paths = np.array([[0, *steps[list(order)].cumsum()] for order in _AXIS_ORDERS])
+    strides = np.array([side**2, side, 1])
+    paths = np.array([[0, *strides[list(order)].cumsum()] for order in _AXIS_ORDERS])
     darkest = np.arange(side**3).reshape(side, side, side)[:-1, :-1, :-1]
     return (darkest.reshape(-1, 1, 1) + paths).reshape(-1, 4)
 
@@ -46,9 +50,9 @@ def reach(cells: int) -> np.float32:
     return np.float32(cells * (1 - 2.0**-20))
 
 
-def added(function: ColourFunction, at: np.ndarray) -> np.ndarray:
-    """What a lattice holds for a function at some of its nodes."""
-    return function(at).clip(-MARGIN, 1 + MARGIN) - at
+def added(results: np.ndarray, at: np.ndarray) -> np.ndarray:
+    """What a lattice holds for a function's results at some of its nodes."""
+    return results.clip(-MARGIN, 1 + MARGIN) - at
 
 
 def interpolated(function: ColourFunction, cells: int) -> ColourFunction:
@@ -59,6 +63,7 @@ def interpolated(function: ColourFunction, cells: int) -> ColourFunction:
         around = corners(cells)[arithmetic.tetrahedron(places, shares, cells)]
         needed, where = np.unique(around, return_inverse=True)
         weights = np.stack(arithmetic.corner_weights(*shares), axis=-1)
-        return rgb + (added(function, colours(cells)[needed])[where] * weights[..., None]).sum(axis=1)
+        at = colours(cells)[needed]
+        return rgb + (added(function(at), at)[where] * weights[..., None]).sum(axis=1)
 
     return between_nodes

@@ -55,7 +55,7 @@ def program_of(transform: Transform) -> Program:
         scaling = KEEPING_HIGHLIGHTS if transform.keeps_highlights else EXACT
     matrix = np.zeros((0, 3)) if transform.matrix is None else transform.matrix
     curves = tables.curves_of(transform.curves) if transform.curves else tables.NO_CURVES
-    lattice = tables.lattice_of(transform.function, transform.cells) if transform.function else tables.NO_LATTICE
+    lattice = tables.lattice_of(transform) if transform.function else tables.NO_LATTICE
     return Program(scaling, np.float32(transform.ceiling), np.ascontiguousarray(matrix, np.float32), curves, lattice)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from uncast.correction import nodes
 from uncast.correction.arithmetic import FIELD_BITS
 from uncast.correction.nodes import ColourFunction
+from uncast.correction.transform import Transform
 
 FEWEST_CELLS, MOST_CELLS = 16, 32
 """Along each side of a lattice. A smooth function gets the fewest, which a small photo can afford."""
@@ -49,21 +50,17 @@ def curves_of(function: ColourFunction) -> np.ndarray:
     return np.ascontiguousarray(np.stack([values[:, :-1], values[:, 1:]], axis=-1))
 
 
-def lattice_of(function: ColourFunction, cells: int | None = None) -> Lattice:
+def lattice_of(transform: Transform) -> Lattice:
     """By default as fine as the function's curvature needs. No image has a say, so a crop gets the same colours."""
+    cells = transform.cells
     if cells is None:
-        added = _sampled(function, FEWEST_CELLS)
+        added = transform.sampled(FEWEST_CELLS)
         excess = _error(added) / TOLERANCE
         if excess <= 1:
             return _packed(added, FEWEST_CELLS)
         needed = FEWEST_CELLS * math.sqrt(excess)  # The error falls with the square of the step.
         cells = min(MOST_CELLS, 4 * math.ceil(needed / 4))
-    return _packed(_sampled(function, cells), cells)
-
-
-def _sampled(function: ColourFunction, cells: int) -> np.ndarray:
-    """(3, nodes)"""
-    return np.ascontiguousarray(nodes.added(function, nodes.colours(cells)).T, np.float32)
+    return _packed(transform.sampled(cells), cells)
 
 
 def _error(added: np.ndarray) -> float:

@@ -1,5 +1,6 @@
 """A change of colours, as steps that the kernel can run. Calling one is the definition that the kernel is held to."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,6 +30,8 @@ class Transform:
     """Any smooth function. It is sampled into a lattice."""
     cells: int | None = None
     """For a `function` with creases: it is read only at the nodes of a lattice of so many cells, which smooths them."""
+    at_nodes: Callable[[int], np.ndarray] | None = None
+    """A quicker way to `function(nodes.colours(cells))`, given `cells`, where there is one."""
 
     @property
     def is_identity(self) -> bool:
@@ -48,6 +51,13 @@ class Transform:
             function = nodes.interpolated(self.function, self.cells) if self.cells else self.function
             colours = function(colours.reshape(-1, 3)).reshape(colours.shape)
         return colours
+
+    def sampled(self, cells: int) -> np.ndarray:
+        """(3, nodes): what `function` adds to the colours at a lattice's nodes."""
+        assert self.function is not None
+        colours = nodes.colours(cells)
+        results = self.at_nodes(cells) if self.at_nodes else self.function(colours)
+        return np.ascontiguousarray(nodes.added(results, colours).T, np.float32)
 
     def _scaled(self, colours: np.ndarray, gains: np.ndarray) -> np.ndarray:
         if self.is_eased:

@@ -30,7 +30,8 @@ def _between_bars(picture: np.ndarray) -> slice:
     colour = np.sqrt(picture[0, picture.shape[1] // 8])
 
     def share_unlike(rows: np.ndarray) -> np.ndarray:
-        return (abs(np.sqrt(rows[:, ::3]) - colour).max(axis=2) > PLAIN).mean(axis=1)
+        is_off = abs(np.sqrt(rows[:, ::3]) - colour) > PLAIN
+        return (is_off[..., 0] | is_off[..., 1] | is_off[..., 2]).sum(axis=1) / is_off.shape[1]
 
     if limit < 8 or share_unlike(picture[:: len(picture) - 1]).max() > 0.1:
         return whole
@@ -53,7 +54,7 @@ def standard_orientations(pixels: np.ndarray) -> dict[int, float]:
     All eight orientations of a photo then give the network the same input, and so the same light. Near a tie the
     runner-up gets a share too, so that a trifling change to the photo cannot make its light jump.
     """
-    ramp = np.linspace(1, -1, len(pixels))
+    ramp = np.arange(len(pixels))[::-1] - (len(pixels) - 1) / 2
     green = np.sqrt(pixels[..., 1])
     up, left = float(green.sum(1) @ ramp), float(green.sum(0) @ ramp)
     turned = [(up, left), (up, -left), (-up, -left), (-up, left), (left, up), (left, -up), (-left, -up), (-left, up)]

@@ -1,13 +1,14 @@
 """Run a model file."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from uncast.colour.curves import SRGB
-from uncast.colour.spaces import IDENTITY
+from uncast.colour.spaces import IDENTITY, are_same
 from uncast.core.averaging import blend
 from uncast.core.illuminant import FAINTEST, NEUTRAL, Illuminant
 from uncast.core.image import as_stored, upright
@@ -29,7 +30,7 @@ def model_pixels(preview: Preview) -> np.ndarray:
         return preview.valid_pixels()
     # Under a deep cast much of a finished photo is clipped in one channel, and the other two still tell.
     pixels = preview.pixels
-    if preview.to_srgb is not None and not np.array_equal(preview.to_srgb, IDENTITY):
+    if preview.to_srgb is not None and not are_same(preview.to_srgb, IDENTITY):
         pixels = (pixels @ preview.to_srgb.T.astype(np.float32)).clip(0, 1)
     if preview.encoding == "linear" and preview.mask.any():  # Linear data has no set exposure: give it a photo's.
         pixels = (pixels * np.float32(0.8 / np.quantile(pixels[preview.mask], 0.99).clip(1e-9))).clip(0, 1)
@@ -70,19 +71,20 @@ class Model:
         return {name: result[0] for name, result in zip(self._outputs, results, strict=True)}
 
     def __call__(self, preview: Preview) -> Illuminant:
-        self._check_domain(preview)
+        return self.each([preview])[0]
+
+    def each(self, previews: Sequence[Preview]) -> list[Illuminant]:
+        """A light for each preview. A step is done for all of them before the next, so its code stays in the cache."""
+        for preview in previews:
+            self._check_domain(preview)
         if self.card.domain == "raw":
-            return self._light(preview)[0]
-        rows, columns = framing.inside_border(preview.pixels)
-        photo = preview.crop(rows, columns)
-        light, facts = self._light(photo)
-        if preview.encoding == "srgb" and facts:
-            light = self._under_any_veil(photo, light, facts)
-        if light.is_global or photo.mask.shape == preview.mask.shape:
-            return light
-        height, width = preview.mask.shape
-        margins = (rows.start, height - rows.stop), (columns.start, width - columns.stop), (0, 0)
-        return replace(light, map=np.pad(light.upsampled(*photo.mask.shape), margins, "edge"))
+            return [light for light, _ in self._lights(previews)]
+        windows = [framing.inside_border(preview.pixels) for preview in previews]
+        photos = [preview.crop(*window) for preview, window in zip(previews, windows, strict=True)]
+        lights = [
+            self._under_any_veil(photo, *found) for photo, found in zip(photos, self._lights(photos), strict=True)
+        ]
+        return list(map(_over_border, lights, previews, windows, strict=True))
 
     def _check_domain(self, preview: Preview) -> None:
         name = Path(self.name).stem
@@ -98,26 +100,41 @@ class Model:
         """`light` or, as far as the model is sure of water or fading, their veil and the light that it hid."""
         water, faded = facts.get("water", 0), facts.get("faded", 0)
         sure = float(np.interp(water + faded, VEILED, (0, 1)))
-        if not sure:
+        if not sure or photo.encoding != "srgb":
             return light
         veil = veils.measured(photo.pixels, water / (water + faded))
         clear = SRGB.decode(unveiled(SRGB.encode(photo.pixels), veil.astype(np.float32)))
-        hidden, _ = self._light(replace(photo, pixels=clear * photo.pixels.any(axis=2, keepdims=True)))
+        [(hidden, _)] = self._lights([replace(photo, pixels=clear * photo.pixels.any(axis=2, keepdims=True))])
         # A map's gains act before the veil is lifted, which would magnify them.
         hidden = replace(hidden.pooled(), veil=veil, confidence=hidden.confidence or light.confidence)
         return blend(light, hidden, sure)
 
-    def _light(self, preview: Preview) -> tuple[Illuminant, dict[str, float]]:
-        """The network's light, and the probability of each of the `FACTS` that it knows."""
-        picture = model_pixels(preview)
-        pixels = resized(picture, *self.card.size)
+    def _lights(self, previews: Sequence[Preview]) -> list[tuple[Illuminant, dict[str, float]]]:
+        """For each, the network's light and the probability of each of the `FACTS` that it knows."""
+        pictures = [model_pixels(preview) for preview in previews]
+        inputs = [resized(picture, *self.card.size) for picture in pictures]
+        turns = [self._turns(pixels) for pixels in inputs]
+        outputs = list(map(self._run_turned, inputs, turns, strict=True))
+        return list(map(self._light, previews, pictures, outputs, strict=True))
+
+    def _turns(self, pixels: np.ndarray) -> dict[int, float]:
+        """The orientations in which to run the network, with their shares. None, if there is nothing to go by."""
         if not self._holds_evidence(pixels):
-            return replace(NEUTRAL, confidence=0.0), {}
+            return {}
+        return framing.standard_orientations(pixels) if self.card.any_orientation else {1: 1.0}
+
+    def _run_turned(self, pixels: np.ndarray, turns: dict[int, float]) -> dict[str, np.ndarray]:
         outputs: dict[str, np.ndarray] = {}
-        turns = framing.standard_orientations(pixels) if self.card.any_orientation else {1: 1.0}
         for turn, share in turns.items():
             for name, value in self.run(upright(pixels, turn)).items():
                 outputs[name] = outputs.get(name, 0) + share * (as_stored(value, turn) if value.ndim > 1 else value)
+        return outputs
+
+    def _light(
+        self, preview: Preview, picture: np.ndarray, outputs: dict[str, np.ndarray]
+    ) -> tuple[Illuminant, dict[str, float]]:
+        if not outputs:
+            return replace(NEUTRAL, confidence=0.0), {}
         cells = np.ascontiguousarray(outputs["light"].clip(FAINTEST))
         if self.card.output == "map" and self.card.upsampling == "box":
             cells = upsampling.box_smoothed(cells, *self.card.size)
@@ -134,9 +151,19 @@ class Model:
         return light.in_space(preview.to_srgb), facts
 
     def _holds_evidence(self, pixels: np.ndarray) -> bool:
-        red, green, blue = np.moveaxis(pixels, 2, 0)
+        red, green, blue = pixels.transpose(2, 0, 1)
         if self.card.domain == "raw":  # A missing channel is no light's doing.
             return bool(red.any() and green.any() and blue.any())
         is_flat = np.ptp(green) < 1e-4
         is_black_and_white = (np.maximum(abs(red - green), abs(blue - green)) < 0.01 * green + 1e-4).all()
         return not (is_flat or is_black_and_white)
+
+
+def _over_border(light: Illuminant, preview: Preview, window: tuple[slice, slice]) -> Illuminant:
+    """The light of a window of `preview`, with its map continued over the rest."""
+    (rows, columns), (height, width) = window, preview.mask.shape
+    inside = preview.mask[window].shape
+    if light.is_global or inside == (height, width):
+        return light
+    margins = (rows.start, height - rows.stop), (columns.start, width - columns.stop), (0, 0)
+    return replace(light, map=np.pad(light.upsampled(*inside), margins, "edge"))

@@ -2,9 +2,9 @@
 
 import itertools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -31,10 +31,14 @@ class Auto:
     preview_size = 256
 
     def model_for(self, encoding: str) -> Model:
-        return load_model(("auto-raw" if encoding == "raw" else "auto-photo") + ("-local" if self.local else ""))
+        return _shipped_model(("auto-raw" if encoding == "raw" else "auto-photo") + ("-local" if self.local else ""))
 
     def __call__(self, preview: Preview) -> Illuminant:
-        return self.model_for(preview.encoding)(preview)
+        return self.each([preview])[0]
+
+    def each(self, previews: Sequence[Preview]) -> list[Illuminant]:
+        """For previews of one encoding."""
+        return self.model_for(previews[0].encoding).each(previews) if previews else []
 
 
 @dataclass(frozen=True)
@@ -100,6 +104,11 @@ def load_model(model: str) -> Model:
         return _load_model(path.absolute(), path.stat().st_mtime_ns)
 
 
+@cache
+def _shipped_model(name: str) -> Model:
+    return load_model(name)
+
+
 @lru_cache(8)
 def _load_model(path: Path, _changed: int) -> Model:
     return Model(path)
@@ -137,10 +146,20 @@ def preview_size(estimator: Estimator) -> int:
 
 def run(estimator: Estimator, preview: Preview, local: bool | None = None) -> Illuminant:
     """The estimator's light, marked with the preview's colour space. `local=False` pools a map."""
-    light = estimator(preview)
+    return _marked(estimator(preview), preview, local)
+
+
+def run_each(estimator: Estimator, previews: Sequence[Preview], local: bool | None = None) -> list[Illuminant]:
+    """`run` for previews of one encoding. Networks take them together, which is faster."""
+    if len(previews) > 1 and isinstance(estimator, Auto | Model):
+        return [_marked(*pair, local) for pair in zip(estimator.each(previews), previews, strict=True)]
+    return [run(estimator, preview, local) for preview in previews]
+
+
+def _marked(light: object, preview: Preview, local: bool | None) -> Illuminant:
     if not isinstance(light, Illuminant):
         raise UsageError(f"an estimator must return an Illuminant, not {type(light).__name__}")
     if light.confidence == 0 and preview.space.is_sensor:
         light = replace(_no_cast(preview), confidence=0.0)
-    light = replace(light.in_space(preview.to_srgb), encoding=preview.encoding, to_srgb=preview.to_srgb)
+    light = light.in_space(preview.to_srgb).measured_in(preview.space)
     return light.pooled() if local is False else light
