@@ -1,6 +1,6 @@
 """Time the rest of what users call, and measure peak memory. Prints Markdown.
 
-Usage: python benchmarks/everything.py [arrays | files | folders | memory | viewer | cluster | training]...
+Usage: python benchmarks/everything.py [methods | files | memory | cluster | loader]...
 """
 
 import os
@@ -8,8 +8,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import urllib.request
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -17,7 +15,6 @@ import numpy as np
 from material import UNCAST, clip, command, in_turn, photo, shown, timed
 
 import uncast
-from uncast.colour import spaces
 from uncast.estimators.registry import METHODS
 
 SIZES = {"224 px": (224, 224), "2.4 MP": (1265, 1897), "24 MP": (4000, 6000)}
@@ -47,24 +44,18 @@ def copies(source, folder, count):
     return folder
 
 
-def arrays(folder):
+def time_and_memory(*words):
+    start = time.perf_counter()
+    kilobytes = int(subprocess.check_output([sys.executable, "-c", PEAK, UNCAST, *words]))
+    return shown(time.perf_counter() - start), f"{kilobytes * 1024 / 1e6:.0f} MB"
+
+
+def methods(folder):
     photos = [photo(*size, "chelsea") for size in SIZES.values()]
     header("`estimate`", *SIZES)
     for method, local in [*((name, None) for name in METHODS if name not in ("as-shot", "none")), ("auto", True)]:
         calls = (partial(uncast.estimate, pixels, method, encoding="raw", local=local) for pixels in photos)
         row(f"`{method}`" + ", local" * bool(local), *map(median, calls))
-    header("`correct`", *SIZES)
-    kinds = {
-        "8-bit": uncast.Image,
-        "8-bit, channels reversed": lambda pixels: uncast.Image(pixels[..., ::-1]),
-        "8-bit, transposed": lambda pixels: uncast.Image(pixels.swapaxes(0, 1)),
-        "8-bit Display P3": lambda pixels: uncast.Image(pixels, matrix=spaces.to_srgb(spaces.DISPLAY_P3)),
-        "16-bit sensor RGB": lambda pixels: uncast.Image(pixels * np.uint16(257), "raw"),
-        "float32 linear": lambda pixels: uncast.Image(pixels / np.float32(255), "linear"),
-        "float32 sRGB": lambda pixels: uncast.Image(pixels / np.float32(255)),
-    }
-    for name, make in kinds.items():
-        row(name, *(median(partial(uncast.correct, make(pixels))) for pixels in photos))
 
 
 def files(folder):
@@ -78,22 +69,13 @@ def files(folder):
         row(Path(name).stem, *times)
 
 
-def folders(folder):
-    header("Folder, whole process", "`estimate`", "`correct`", "`correct` again")
-    for name, count in (("224 px", 3000), ("24 MP", 20)):
-        uncast.write(uncast.Image(photo(*SIZES[name], "chelsea")), folder / f"{name}.jpg")
-        source = copies(folder / f"{name}.jpg", folder / name, count)
-        correct = command(UNCAST, "correct", source, "-o", folder / f"out {name}")
-        row(f"{count} JPEGs of {name}", *map(shown, (command(UNCAST, "estimate", source)(), correct(), correct())))
-
-
 def memory(folder):
     def measure(work, source, limit=""):
-        start = time.perf_counter()
-        words = [sys.executable, "-c", PEAK, UNCAST, "correct", source, "-o", folder / f"out {source.name}"]
-        peak = int(subprocess.check_output(words)) * 1024
-        row(work, shown(time.perf_counter() - start), f"{peak / 1e6:.0f} MB", limit)
+        row(work, *time_and_memory("correct", source, "-o", folder / f"out {source.name}"), limit)
 
+    uncast.write(uncast.Image(photo(*SIZES["24 MP"])), folder / "first.jpg")
+    uncast.write(uncast.Image(photo(*SIZES["24 MP"]) * np.uint16(257)), folder / "first.tif")
+    time_and_memory("correct", *folder.glob("first.*"), "-o", folder / "compiled")
     header("`uncast correct`", "Time", "Peak memory", "3x the pixels + 300 MB")
     for name, size in (("24 MP", SIZES["24 MP"]), ("240 MP", (12650, 18973))):
         pixels = photo(*size, "chelsea")
@@ -106,27 +88,6 @@ def memory(folder):
         measure(f"{count} small JPEGs", copies(folder / "tiny.jpg", folder / str(count), count))
     for count in (90, 360):
         measure(f"{count} frames of 1080p", clip(folder / f"{count}.mp4", count))
-
-
-def viewer(folder):
-    header("Viewer, on 2000 JPEGs of 24 MP", "Time")
-    uncast.write(uncast.Image(photo(*SIZES["24 MP"], "chelsea")), folder / "a.jpg")
-    words, start = (
-        [UNCAST, "view", copies(folder / "a.jpg", folder / "album", 2000), "--no-browser"],
-        time.perf_counter(),
-    )
-    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
-        address = server.stdout.readline().strip()
-
-        def get(path):
-            return urllib.request.urlopen(address + path).read()
-
-        get("album")
-        row("From the command to the list of photos", shown(time.perf_counter() - start))
-        row("Opening a photo", shown(timed(lambda: get("photos/0/after"))()))
-        row("A slider's new picture", median(lambda: get("photos/0/after?strength=0.7"), 9))
-        row("The same with mixed light", median(lambda: get("photos/0/after?strength=0.7&local=true"), 9))
-        server.terminate()
 
 
 def cluster(folder):
@@ -165,30 +126,18 @@ def cluster(folder):
             process.kill()
 
 
-def training(folder):
-    from uncast import datasets
-    from uncast.training import feed, loop, recipe, simulation, views
-
-    header("Training", "Images a second", "Making a batch, as a share of a step")
-    uncast.write(uncast.Image(photo(1359, 2041, "chelsea") * np.uint16(15), "raw"), folder / "a.png")
-    source = copies(folder / "a.png", folder / "set", 30)
-    (source / "labels.csv").write_text("file,r,g,b\n" + "".join(f"{i}.png,1,1,0.5\n" for i in range(30)))
-    samples = datasets.load(source)
-    for name in ("Loading 2.8 MP PNGs", "Loading them from the cache"):
-        row(name, f"{30 / timed(lambda: feed.read(samples, recipe.Recipe(), lambda *_: None))():.0f}", "")
-    for name in ("raw", "photo", "mem:start=mem", "googlenet:start=googlenet"):
-        settings, ticks = replace(recipe.load(name), steps=12), []
-        loop.train(settings, samples, None, lambda *_, ticks=ticks: ticks.append(time.perf_counter()))
-        step = np.median(np.diff(ticks[-10:]))
-        drawer = views.Views(samples, [views.Example.of(sample, settings) for sample in samples], settings)
-        (making,) = in_turn(
-            timed(lambda d=drawer, s=settings: simulation.simulate(d.batch(np.random.default_rng()), s))
-        )
-        row(f"`{name.partition(':')[0]}`", f"{settings.batch / step:.0f}", f"{making / step:.0%}")
+def loader(folder):
+    """Memory for 100,000 training images. They are links to a few files, and take about 10 GB of disk."""
+    for index in range(4):
+        uncast.write(uncast.Image(photo(128, 128, "chelsea")), folder / f"{index}.jpg")
+        copies(folder / f"{index}.jpg", folder / f"set{index}", 25_000)
+    header("Training", "Time", "Peak memory")
+    words = "train", "teacher:steps=200", f"{folder}:layout=balanced", "--holdout", "0", "-o", folder / "m.onnx"
+    row("Reading 100,000 images, and 200 steps", *time_and_memory(*words))
 
 
 if __name__ == "__main__":
-    for part in (arrays, files, folders, memory, viewer, cluster, training):
+    for part in (methods, files, memory, cluster, loader):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             with tempfile.TemporaryDirectory() as temporary:
                 os.environ["XDG_CACHE_HOME"] = temporary

@@ -1,44 +1,55 @@
-"""Make the pictures in the docs from scikit-image's public-domain and CC0 photos. Needs the dev extra and Chromium."""
+"""Make the pictures in the docs from scikit-image's public-domain and CC0 photos. Needs the dev extra."""
 
-import shutil
-import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
 import skimage.data
-from playwright.sync_api import expect, sync_playwright
 
 import uncast
-from uncast.colour.spaces import SRGB
+from uncast.colour.curves import SRGB
 
 DOCS = Path(__file__).parent
+sys.path.append(str(DOCS.parent / "benchmarks"))
+import prints  # noqa: E402
+
 CAMERA = np.array([[1.7, -0.6, -0.1], [-0.2, 1.55, -0.35], [0.05, -0.55, 1.5]])
-TUNGSTEN, SHADE, TUBE = (1.32, 1, 0.62), (0.76, 1, 1.42), (0.9, 1, 0.8)
+TUNGSTEN, WINDOW = np.array([1.32, 1, 0.62]), np.array([0.82, 1, 1.25])
+SIDE = 300
 
 
-def with_cast(name, gains):
+def stored(linear):
+    return np.rint(SRGB.encode(linear.clip(0, 1)) * 255).astype(np.uint8)
+
+
+def with_cast(photo, gains):
     """As a camera would have rendered the photo with the wrong gains."""
-    sensor = SRGB.decode(getattr(skimage.data, name)() / 255) @ np.linalg.inv(CAMERA).T
-    return uncast.Image(np.rint(SRGB.encode(((sensor * gains).clip(0, 1) @ CAMERA.T).clip(0, 1)) * 255).astype("u1"))
+    sensor = SRGB.decode(photo / 255) @ np.linalg.inv(CAMERA).T
+    return stored((sensor * gains).clip(0, 1) @ CAMERA.T)
 
 
-uncast.write(with_cast("astronaut", TUNGSTEN), DOCS / "sample.jpg", quality=88)
-before, after = uncast.read(DOCS / "sample.jpg").pixels, uncast.correct(DOCS / "sample.jpg").pixels
-uncast.write(uncast.Image(np.hstack([before[:340], after[:340]])), DOCS / "before-after.jpg", quality=85)
+def between_two_lights(photo):
+    share = np.interp(np.linspace(0, 1, photo.shape[1]), [0.3, 0.7], [0, 1])[:, None]
+    return with_cast(photo, TUNGSTEN ** (1 - share) * WINDOW**share)
 
-with tempfile.TemporaryDirectory() as temporary, sync_playwright() as playwright:
-    folder = Path(temporary, "samples")
-    for name in ("chelsea", "coffee", "astronaut", "rocket"):
-        for light, gains in (("shade", SHADE), ("tungsten", TUNGSTEN), ("tube", TUBE)):
-            uncast.write(with_cast(name, gains), folder / f"{light}-{name}.jpg")
-    with subprocess.Popen([sys.executable, "-m", "uncast", "view", folder, "--no-browser"], stdout=-1) as server:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1280, "height": 800})
-        page.goto(server.stdout.readline().decode().strip())
-        expect(page.locator("#strip img")).to_have_count(12, timeout=30_000)
-        page.keyboard.press("ArrowRight")
-        page.wait_for_timeout(1500)
-        page.screenshot(path=DOCS / "viewer.jpg", quality=85)
-        server.terminate()
+
+def under_water(photo):
+    return stored(SRGB.decode(photo / 255) * [0.1, 0.6, 0.5] + [0.004, 0.09, 0.1])
+
+
+def save(pixels, name, quality=85):
+    uncast.write(uncast.Image(pixels), DOCS / name, quality=quality)
+
+
+portrait = skimage.data.astronaut()
+save(with_cast(portrait, TUNGSTEN), "sample.jpg", 88)
+before = uncast.read(DOCS / "sample.jpg").pixels
+save(np.hstack([before[:340], uncast.correct(before)[:340]]), "before-after.jpg")
+
+cases = [
+    (between_two_lights(portrait), True),
+    (under_water(skimage.data.chelsea()), False),
+    (prints.faded(portrait, np.random.default_rng(0)), False),
+]
+columns = [[photo, uncast.correct(photo, local=local)] for photo, local in cases]
+save(np.hstack([np.vstack([photo[:SIDE, 30 : 30 + 400] for photo in column]) for column in columns]), "hard-casts.jpg")

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from uncast.training.networks.building import build
 
 import uncast
 from uncast import datasets
 from uncast.training import recipe
+from uncast.training.networks.building import build
 
 FIRST = Path(__file__).parent / "stored/1"
 

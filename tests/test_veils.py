@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 import skimage.data
 from conftest import difference
+from uncast.core.averaging import blend
 
 import uncast
 from uncast.colour.curves import SRGB
-from uncast.core.averaging import blend
 from uncast.core.illuminant import NEUTRAL
 from uncast.core.veil import CLEAR, unveiled
 
