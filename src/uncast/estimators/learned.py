@@ -20,8 +20,8 @@ from uncast.estimators.card import FACTS, KEY, Card
 
 HALF_SURE = 4.0
 """The expected error in degrees at which confidence is one half."""
-VEILED = 0.65, 0.92
-"""The probabilities of water or fading from which a veil is lifted at all, and wholly."""
+UNDER_WATER, FADED = (0.55, 0.85), (0.4, 0.75)
+"""The probabilities from which a veil is lifted at all, and wholly. A sea from above can look like water."""
 
 
 def model_pixels(preview: Preview) -> np.ndarray:
@@ -99,7 +99,7 @@ class Model:
     def _under_any_veil(self, photo: Preview, light: Illuminant, facts: dict[str, float]) -> Illuminant:
         """`light` or, as far as the model is sure of water or fading, their veil and the light that it hid."""
         water, faded = facts.get("water", 0), facts.get("faded", 0)
-        sure = float(np.interp(water + faded, VEILED, (0, 1)))
+        sure = float(max(np.interp(water, UNDER_WATER, (0, 1)), np.interp(faded, FADED, (0, 1))))
         if not sure or photo.encoding != "srgb":
             return light
         veil = veils.measured(photo.pixels, water / (water + faded))

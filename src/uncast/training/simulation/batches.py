@@ -8,6 +8,7 @@ from torch.nn.functional import affine_grid, grid_sample
 from uncast.training.batch import Batch, joined
 from uncast.training.settings import Recipe
 from uncast.training.simulation.chance import rand, randn, reseed
+from uncast.training.simulation.finishing import as_previewed
 from uncast.training.simulation.photos import photos
 from uncast.training.simulation.sensors import sensor_images
 
@@ -21,7 +22,12 @@ def simulate(batch: Batch, recipe: Recipe, seed: int = 0) -> Batch:
     if recipe.colour:
         gains = 1 + recipe.colour * (2 * rand(len(batch), 1, 1, 3) - 1)
         batch = replace(batch, pixels=batch.pixels * gains, truth=batch.truth * gains)
-    return joined([batch, _twins(batch, recipe.flips)]) if recipe.steadiness else batch
+    if not recipe.steadiness:
+        return batch
+    twins = _twins(batch, recipe.flips)
+    if recipe.simulate == "photo":
+        twins = replace(twins, pixels=as_previewed(twins.pixels, twins.pixels.sum(-1, keepdim=True).sign()))
+    return joined([batch, twins])
 
 
 def _twins(batch: Batch, flips: int) -> Batch:

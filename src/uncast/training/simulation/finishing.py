@@ -4,9 +4,12 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
+from uncast.core.preview import CLIPPED
 from uncast.training.batch import planar
 from uncast.training.simulation.camera import extremes
-from uncast.training.simulation.chance import chance, normal, rand, uniform
+from uncast.training.simulation.chance import chance, field, normal, rand, rectangle, uniform
+
+LUMA = torch.tensor([0.3, 0.59, 0.11])
 
 
 def with_white_highlights(photo: Tensor, blown: Tensor) -> Tensor:
@@ -51,9 +54,29 @@ def framed(photo: Tensor) -> Tensor:
     return torch.lerp(photo, colour, ((rows | columns) & chance(count, 0.05)).float())
 
 
+def with_glare(photo: Tensor) -> Tensor:
+    """A few get a blown lamp or window, or a white caption. It is white under any balance, and so is its rim."""
+    count, shape = len(photo), tuple(photo.shape[1:3])
+    blot = field(count, shape, 6) > uniform(count, 0.9, 1.6)
+    covered = torch.where(chance(count, 0.5), blot, rectangle(count, shape, 0.03, 0.45)) & chance(count, 0.2)
+    rim = _blurred(covered.float()) * uniform(count, 0, 2)
+    white = uniform(count, 0.88, 1.08).clamp(max=1) * (0.01 * normal(count, 3)).exp()
+    return torch.lerp(photo, white, torch.maximum(covered.float(), rim.clamp(max=1)))
+
+
 def compressed(photo: Tensor) -> Tensor:
-    """What is left of JPEG in a preview: 8-bit steps, and a floor of noise under a clipped channel."""
-    count = len(photo)
-    noise = planar(rand(1, *photo.shape[1:])) * (uniform(count, 0, 0.05) * chance(count, 0.7))
-    photo = (photo + uniform(count, -0.004, 0.004)).clamp_(0, 1)  # Cameras differ in where they put black.
-    return torch.maximum(photo.sqrt(), noise).mul_(255).round_().div_(255).square_()
+    """What is left of JPEG or video in a preview: colour that bleeds and blotches, 8-bit steps, and a noisy black."""
+    count, shape = len(photo), tuple(photo.shape[1:3])
+    stored = (photo + uniform(count, -0.004, 0.004)).clamp_(0, 1).sqrt_()  # Cameras differ in where they put black.
+    luma = (stored * LUMA).sum(-1, keepdim=True)
+    chroma = stored - luma
+    chroma = torch.lerp(chroma, _blurred(chroma), uniform(count, -0.6, 1.2).clamp(0, 1))
+    blotches = field(count, shape, 24, 3) * uniform(count, -0.008, 0.014).clamp(min=0)
+    floor = planar(rand(1, *photo.shape[1:])) * (uniform(count, 0, 0.05) * chance(count, 0.6))
+    return torch.maximum(chroma + blotches + luma, floor).clamp_(max=1).mul_(255).round_().div_(255).square_()
+
+
+def as_previewed(photo: Tensor, seen: Tensor) -> Tensor:
+    """With glare and compression, and with holes where it is not `seen` or is clipped in every channel."""
+    photo = compressed(with_glare(photo))
+    return photo * (seen * (extremes(photo)[0] < CLIPPED))

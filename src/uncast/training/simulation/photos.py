@@ -13,7 +13,7 @@ from uncast.training.settings import SimulatorSettings
 from uncast.training.simulation import lights, veils
 from uncast.training.simulation.camera import Camera, extremes
 from uncast.training.simulation.chance import chance, field, normal, rand, uniform
-from uncast.training.simulation.finishing import compressed, framed, softened, with_white_highlights
+from uncast.training.simulation.finishing import as_previewed, framed, softened, with_white_highlights
 from uncast.training.simulation.presets import Presets
 from uncast.training.simulation.scenes import balanced_scenes, visible
 
@@ -35,8 +35,8 @@ def photos(batch: Batch, settings: SimulatorSettings, with_maps: bool) -> Batch:
     ]
     batch = joined([make(batch[chosen]) for chosen, make in makers if chosen.any()])
     seen = visible(batch.pixels)
-    pixels = compressed(framed(softened(batch.pixels, batch.pixels.sum(-1, keepdim=True).sign())))
-    return replace(batch, pixels=pixels * (seen * (extremes(pixels)[0] < 0.98)))
+    pixels = framed(softened(batch.pixels, batch.pixels.sum(-1, keepdim=True).sign()))
+    return replace(batch, pixels=as_previewed(pixels, seen))
 
 
 def _as_shot(batch: Batch) -> Batch:

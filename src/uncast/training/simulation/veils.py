@@ -63,7 +63,7 @@ def faded(photo: Tensor) -> Tensor:
     density = -(photo + uniform(count, 0.003, 0.015)).log()
     impurity = keeping_grey(uniform(count, 0, 0.12)[:, 0] * (1 - torch.eye(3)))
     dyes = mix(impurity.inverse(), density) * left
-    stain = uniform(count, 0, 0.55) * torch.tensor([0.15, 0.4, 1.0]) * (0.3 * normal(count, 3)).exp()
+    stain = uniform(count, 0, 0.7) * torch.tensor([0.15, 0.4, 1.0]) * (0.3 * normal(count, 3)).exp()
     reflectance = (-(mix(impurity, dyes) + stain)).exp()
     flare = uniform(count, -0.06, 0.06).clamp(0)
     scan = ((reflectance + flare) / (1 + flare) * uniform(count, 0.75, 1.05)).clamp_(0, 1)
@@ -88,12 +88,14 @@ def _styled(photo: Tensor) -> Tensor:
     sky = uniform(count, 0.3, 0.8) * (0.05 * normal(count) * torch.tensor([1.0, 0.0, -1.0])).exp()
     foggy = torch.lerp(photo, sky, haze)
     stored = encoded(photo)
-    tone = 1 + uniform(count, 0.3, 1.5) * torch.tensor([-0.2, 0.0, 0.3]) * (0.2 * normal(count, 3)).exp()
-    sepia = chance(count, 0.4)
-    stored = torch.where(sepia, stored.mean(-1, keepdim=True).add(1e-4) ** tone, stored)
+    brown = uniform(count, 0.3, 1.4) * torch.tensor([0.15, 0.0, -0.25]) + 0.025 * normal(count, 3)
+    grey = stored.mean(-1, keepdim=True) + 1e-4
+    toned = torch.lerp(grey * (1 + brown), grey ** (1 - 1.3 * brown), uniform(count, -0.3, 1.3).clamp(0, 1))
+    sepia = chance(count, 0.6)
+    stored = torch.where(sepia, toned.clamp(max=1), stored)
     black = (uniform(count, 0.04, 0.22) * (0.12 * normal(count, 3)).exp()) * (~sepia | chance(count, 0.5))
     matte = decoded(black + stored * (uniform(count, 0.85, 1) - black))
-    return torch.where(chance(count, 0.25), foggy, matte)
+    return torch.where(chance(count, 0.18), foggy, matte)
 
 
 def simulated(batch: Batch) -> Batch:
@@ -101,7 +103,7 @@ def simulated(batch: Batch) -> Batch:
     holes = batch.pixels.sum(-1, keepdim=True) == 0
     photo = (batch.pixels + holes).clamp(0, 1)  # A photo's holes are mostly its blown highlights.
     draw = uniform(count, 0, 1)
-    water, fading = draw < 0.2, draw > 0.6
+    water, fading = draw < 0.12, draw > 0.55
     pixels = torch.where(water, dive(photo)[0], torch.where(fading, faded(photo), _styled(photo)))
     fine = torch.where(water | fading, UNKNOWN, 1)
     known = facts(count, fine=fine, mixed=UNKNOWN, water=water, faded=fading)
