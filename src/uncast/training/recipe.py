@@ -9,6 +9,7 @@ from typing import Any
 
 from uncast.core import spec
 from uncast.errors import UncastError, UsageError, naming
+from uncast.estimators.learned import Model
 from uncast.training.settings import Recipe
 
 FORMAT = 2
@@ -27,7 +28,7 @@ def load(recipe: str) -> Recipe:
         raise spec.unknown("recipe", name, names())
     with naming(path, "not a TOML file in UTF-8"):
         written = _from_file(path)
-    result = _with_weights_file(spec.configured(written, options))
+    result = _with_weights_file(_configured(written, options))
     if complaint := _complaint(result, options):
         raise UsageError(complaint)
     return replace(result, presets=str(Path(result.presets).absolute())) if result.presets else result
@@ -41,12 +42,25 @@ def _from_file(path: Path) -> Recipe:
     base = settings.pop("base", None)
     if base is not None and base not in names():
         raise spec.unknown("base recipe", base, names())
-    recipe = spec.configured(load(base) if base else Recipe(), settings)
+    recipe = _configured(load(base) if base else Recipe(), settings)
     if complaint := _complaint(recipe, settings):
         if version > 1:
             raise UsageError(complaint)
         warnings.warn(f"{path}: {complaint}", stacklevel=3)  # Format 1 allowed it.
     return recipe
+
+
+def _configured(base: Recipe, stated: Mapping[str, Any]) -> Recipe:
+    """A model file to go on from brings its own shape, unless that is stated too."""
+    recipe = spec.configured(base, stated)
+    if "start" not in stated or not Path(recipe.start).is_file():
+        return recipe
+    earlier = Model(recipe.start).card.recipe
+    shape = ["stages", "channels", "members", "weighing"]
+    if recipe.head_only:  # Nothing would teach the model another way to decide.
+        shape += ["caution", "restraint"]
+    inherited = {name: earlier.get(name, getattr(Recipe, name)) for name in shape if name not in stated}
+    return replace(recipe, **inherited)
 
 
 def _complaint(recipe: Recipe, stated: Mapping[str, Any]) -> str | None:
