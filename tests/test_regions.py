@@ -52,6 +52,15 @@ def test_a_clicked_grey_comes_out_neutral_whatever_the_formula(monkeypatch, form
     assert np.ptp(fixed.pixels[15, 30]) <= 1
 
 
+@pytest.mark.parametrize("local", [False, True])
+def test_a_click_across_a_shadows_edge_comes_out_neutral(local):
+    pixels = np.full((40, 40, 3), (140, 102, 76), np.uint8)
+    pixels[20, 20:23], pixels[21:23, 20:23] = (134, 88, 52), (236, 200, 142)
+    regions = [(20, 20, 3, 3), (2, 2, 3, 3)] if local else [(20, 20, 3, 3)]
+    fixed = uncast.correct(pixels, region=regions, local=local)
+    assert max(np.ptp(inside(fixed, region)) for region in regions) <= 1
+
+
 def test_regions_are_pooled_without_local():
     lit, _ = room()
     light = uncast.estimate(lit, region=REGIONS, encoding="raw")

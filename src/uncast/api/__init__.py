@@ -2,7 +2,7 @@
 
 from uncast.api.calls import Method, WhiteBalance, correct, estimate, estimate_shared, save_cube, shared
 from uncast.api.correcting import correct_image
-from uncast.api.finding import find_light, model_file, prepared
+from uncast.api.finding import find_light, find_lights, model_file, prepared
 from uncast.api.sources import like, opened
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "estimate",
     "estimate_shared",
     "find_light",
+    "find_lights",
     "like",
     "model_file",
     "opened",

@@ -1,8 +1,10 @@
 """Apply an `Edit` to an image."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 from uncast.api.finding import find_light
+from uncast.core.bands import paged_in
 from uncast.core.edit import Edit
 from uncast.core.illuminant import Illuminant
 from uncast.core.image import Image
@@ -15,9 +17,10 @@ def correct_image(image: Image, edit: Edit, light: Illuminant | None = None) -> 
     `light` is the first picture's, if it has been found already. A file's further frames share it, except for pages
     that are pictures in their own right.
     """
-    light = light or find_light(image, edit)
-    correction = Correction.of(image.space, light, edit)
-    first, frames = correction.apply(image), []
+    with nullcontext() if image.camera else paged_in(image.pixels) as blank:
+        light = light or find_light(image, edit)
+        correction = Correction.of(image.space, light, edit)
+    first, frames = correction.apply(image, blank), []
     for frame in image.frames:
         if frame.metadata.is_separate:
             light = find_light(frame, edit)

@@ -15,6 +15,9 @@ PIXELS_A_THREAD = 500_000
 """The least work for which starting a thread pays."""
 MOST_THREADS = 8
 """More would only wait for memory."""
+_FRESH_BYTES = 32 << 20
+"""From this size, glibc takes an array's memory from the system every time."""
+_PAGE = 4096
 
 _thread = threading.local()
 
@@ -33,6 +36,30 @@ def using_cores(count: int) -> Iterator[None]:
         yield
     finally:
         _thread.cores = before
+
+
+@contextmanager
+def paged_in(like: np.ndarray) -> Iterator[np.ndarray | None]:
+    """An empty array like a large one, whose memory a spare core gets from the system while the block runs.
+
+    The first write to each page would otherwise take a tenth of the kernel's time. None where that gains nothing.
+    """
+    if cores() == 1 or like.nbytes < _FRESH_BYTES or not like.flags.c_contiguous:
+        yield None
+        return
+    array, is_over = np.empty(like.shape, like.dtype), threading.Event()
+
+    def touch() -> None:
+        for pages in np.array_split(array.reshape(-1).view(np.uint8)[::_PAGE], like.nbytes >> 22):
+            if not is_over.is_set():
+                pages[:] = 0
+
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(touch)
+        try:
+            yield array
+        finally:
+            is_over.set()
 
 
 def for_bands(work: Callable[[slice], object], height: int, width: int, pixels: int = BAND_PIXELS) -> None:

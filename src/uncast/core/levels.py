@@ -23,7 +23,7 @@ class Levels:
     def decode(self, codes: np.ndarray) -> np.ndarray:
         """Linear float32. Values out of range are clipped, and NaN is black."""
         if codes.dtype in _TABLE_TYPES:
-            return _decoding_table(self, codes.dtype).take(codes)
+            return _decoding_table(self, codes.dtype).take(codes, mode="wrap")  # It skips a check of bounds.
         return self.formula(codes)
 
     def formula(self, codes: np.ndarray) -> np.ndarray:

@@ -46,7 +46,7 @@ class Preview:
 
         codes = _sampled(image.pixels, rows, columns)
         pixels = _within_range(image.levels.decode(codes), image.space)
-        red, green, blue = np.moveaxis(pixels, 2, 0).copy()
+        red, green, blue = pixels.transpose(2, 0, 1).copy()
         brightest = np.maximum(np.maximum(red, green), blue)
         seen = np.minimum(np.minimum(red, green), blue) < CLIPPED
         if codes.dtype.kind == "f" and not np.isfinite(codes).all():
@@ -69,7 +69,7 @@ def _sampled(array: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.nda
     if array.shape[:2] == (len(rows), len(columns)):
         return np.ascontiguousarray(array)
     if array.flags.c_contiguous:
-        return array.reshape(-1, *array.shape[2:]).take(rows[:, None] * array.shape[1] + columns, axis=0)
+        return array.reshape(-1, *array.shape[2:]).take(rows[:, None] * array.shape[1] + columns, axis=0, mode="wrap")
     if array.ndim == 2:
         return array[rows[:, None], columns]
     # Indexing is slow to copy three values at a time, so it gets a channel at a time.
@@ -84,7 +84,8 @@ def _within_range(linear: np.ndarray, space: ColourSpace) -> np.ndarray:
 
 def _cleared(pixels: np.ndarray, keep: np.ndarray) -> np.ndarray:
     """Contiguous `pixels`, set to 0 in place outside `keep`."""
-    pixels.reshape(-1, 3)[np.flatnonzero(~keep)] = 0
+    if not keep.all():
+        pixels.reshape(-1, 3)[np.flatnonzero(~keep)] = 0
     return pixels
 
 
@@ -97,15 +98,12 @@ def _grid(length: int, count: int) -> np.ndarray:
     return np.concatenate([half, length - 1 - half[::-1]])
 
 
-def _coverage(pixels: np.ndarray) -> np.ndarray:
-    return pixels[..., 0] + pixels[..., 1] + pixels[..., 2] > 0
-
-
 def resized(pixels: np.ndarray, height: int, width: int) -> np.ndarray:
     """Linear pixels at another size. Holes do not darken their neighbours, and what is mostly hole stays one."""
     if pixels.shape[:2] == (height, width):
         return pixels
-    covered, averages = _coverage(pixels), resampling.resize(pixels, height, width)
+    averages = resampling.resize(pixels, height, width)
+    covered = pixels[..., 0] + pixels[..., 1] + pixels[..., 2] > 0
     if not covered.all():
         share = resampling.resize(covered, height, width)
         averages *= ((share > 0.25) / np.maximum(share, 0.25))[..., None]

@@ -62,8 +62,11 @@ class Correction:
             colours = self.space.curve.decode(colours)
         return self.transform(colours)
 
-    def apply(self, image: Image) -> Image:
-        """A new image, from one in `space`. A camera RAW comes out developed, as 16-bit sRGB."""
+    def apply(self, image: Image, blank: np.ndarray | None = None) -> Image:
+        """A new image, from one in `space`. A camera RAW comes out developed, as 16-bit sRGB.
+
+        `blank` is a spare contiguous array like the image's pixels, which the new ones may take.
+        """
         if image.is_grey:
             return image
         pixels, levels = image.pixels, image.levels
@@ -71,7 +74,7 @@ class Correction:
             return replace(image, pixels=np.nan_to_num(pixels, posinf=levels.white * levels.top, neginf=levels.black))
         source = levels if self._works_on_light else replace(levels, curve=LINEAR, top=1)
         if self.space.camera is None:
-            new = running.run(self._program, self.transform.gains, pixels, source, levels, pixels.dtype)
+            new = running.run(self._program, self.transform.gains, pixels, source, levels, pixels.dtype, blank)
             return replace(image, pixels=new)
         new = running.run(self._program, self.transform.gains, pixels, source, _DEVELOPED, np.dtype(np.uint16))
         return Image(new, metadata=replace(image.metadata, format=""))

@@ -24,17 +24,25 @@ _work_expected = 0
 
 
 def run(
-    program: Program, gains: np.ndarray | None, pixels: np.ndarray, source: Levels, target: Levels, dtype: np.dtype
+    program: Program,
+    gains: np.ndarray | None,
+    pixels: np.ndarray,
+    source: Levels,
+    target: Levels,
+    dtype: np.dtype,
+    blank: np.ndarray | None = None,
 ) -> np.ndarray:
     """New pixels. The program gets `source`'s fractions, decoded by its curve, and gives `target`'s fractions.
 
     A transposed array gives a transposed one, as in NumPy's own functions. Any other gives a contiguous one.
+    `blank` is a contiguous array to put them in.
     """
     height, width = pixels.shape[:2]
     if min(height, width) > 1 and abs(pixels.strides[0]) < abs(pixels.strides[1]):
         turned_gains = None if gains is None else gains.swapaxes(0, 1)
         return run(program, turned_gains, pixels.swapaxes(0, 1), source, target, dtype).swapaxes(0, 1)
-    out, gain_rows = np.empty(pixels.shape, dtype), plain.gain_rows(gains, height, width)
+    out = np.empty(pixels.shape, dtype) if blank is None else blank
+    gain_rows = plain.gain_rows(gains, height, width)
     engine, band_pixels = _engine(height * width)
 
     if pixels.dtype in _KERNEL_TYPES and pixels.flags.aligned and source.curve == LINEAR:
@@ -73,7 +81,7 @@ def _engine(pixels: int) -> tuple[Callable[..., None], int]:
         return plain.run, 16_000
     from uncast.correction import kernel
 
-    return kernel.run, 350_000
+    return kernel.run, min(max(pixels // 16, 100_000), 350_000)  # Enough bands that threads end together.
 
 
 def _scales(source: Levels, source_type: np.dtype, target: Levels, target_type: np.dtype) -> Scales:

@@ -87,14 +87,15 @@ class Model:
         return list(map(_over_border, lights, previews, windows, strict=True))
 
     def _check_domain(self, preview: Preview) -> None:
-        name = Path(self.name).stem
         if self.card.domain == "raw" and preview.encoding != "raw":
             raise UncastError(
-                f"{name} was trained on sensor RGB and would tint a finished photo: use auto, "
+                f"{Path(self.name).stem} was trained on sensor RGB and would tint a finished photo: use auto, "
                 "or state the encoding raw if this is sensor data"
             )
         if self.card.domain == "photo" and preview.encoding == "raw":
-            raise UncastError(f"{name} was trained on finished photos and cannot read sensor RGB: use auto")
+            raise UncastError(
+                f"{Path(self.name).stem} was trained on finished photos and cannot read sensor RGB: use auto"
+            )
 
     def _under_any_veil(self, photo: Preview, light: Illuminant, facts: dict[str, float]) -> Illuminant:
         """`light` or, as far as the model is sure of water or fading, their veil and the light that it hid."""

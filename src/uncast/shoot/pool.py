@@ -24,10 +24,12 @@ class Cancelled(BaseException):
     """Unwinds a task that is no longer wanted. Like Ctrl-C, it passes through handlers of errors."""
 
 
-def _attempt(work: Callable[[Any], Any], items: Sequence[object], share: int) -> list[object]:
+def _attempt(
+    work: Callable[[Any], Any], items: Sequence[Any], share: int, together: Callable[..., Any]
+) -> list[object]:
     results = []
     with using_cores(share):
-        for item in items:
+        for item in together(items):
             try:
                 results.append(work(item))
             except UncastError as error:
@@ -88,10 +90,12 @@ class Pool:
         items: Iterable[Item],
         ordered: bool = False,
         finished: Callable[[Item, Result], None] | None = None,
+        together: Callable[[Sequence[Item]], Iterable[Item]] = list,
     ) -> Generator[tuple[Item, Result | UncastError]]:
         """Each item with its result or its error.
 
         `finished` hears of each result on any thread, even of one that comes after the caller was interrupted.
+        `together` gets a task's items in the worker, and gives them back with any work done that is quicker for many.
         """
         waiting = batched(items, self.per_task, strict=False)
         flying: dict[Future[Any], tuple[Item, ...]] = {}
@@ -101,7 +105,7 @@ class Pool:
                     flying = {future: task for future, task in flying.items() if not future.cancel()}
                 else:
                     for task in islice(waiting, self.window - len(flying)):
-                        future = self.executor.submit(_attempt, work, task, self.share)
+                        future = self.executor.submit(_attempt, work, task, self.share, together)
                         flying[future] = task
                         if finished:
                             future.add_done_callback(partial(_tell, finished, task))

@@ -10,6 +10,7 @@ from pathlib import Path
 from uncast.core.edit import Edit
 from uncast.errors import UncastError
 from uncast.shoot import local
+from uncast.shoot.ahead import SMALL_BYTES, corrected_ahead
 from uncast.shoot.destination import Destination
 from uncast.shoot.fingerprint import Fingerprints
 from uncast.shoot.names import output_names
@@ -17,8 +18,6 @@ from uncast.shoot.options import Editor, Progress, Running
 from uncast.shoot.places import Place, is_clip, locate
 from uncast.shoot.pool import SMALL_PER_TASK, Pool, open_pool
 from uncast.shoot.tasks import Done, Job, Status, correct_file
-
-SMALL_BYTES = 300_000
 
 
 @dataclass(frozen=True)
@@ -80,7 +79,7 @@ def correct_all(
             ledger.put(job.name, done.record)
 
     try:
-        for job, done in pool.map(correct_file, map(job_for, outputs), ordered, record):
+        for job, done in pool.map(correct_file, map(job_for, outputs), ordered, record, corrected_ahead):
             if isinstance(done, UncastError):
                 yield Outcome(str(job.source), str(job.output), "failed", done)
             else:

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Literal
 
-import numpy as np
-
 from uncast import api, io
 from uncast.core.edit import Edit
 from uncast.core.image import Image
@@ -29,6 +27,16 @@ class OutputExists(UncastError):
 
 
 @dataclass(frozen=True)
+class Ahead:
+    """A photo that was corrected before its turn."""
+
+    version: object
+    """Of the source, before it was read."""
+    image: Image
+    fixed: Image
+
+
+@dataclass(frozen=True)
 class Job:
     source: Place
     output: Place
@@ -42,6 +50,7 @@ class Job:
     record: ledger.Record | str | None = None
     progress: Progress | None = None
     """Told how far a clip has come. It may raise to stop it."""
+    ahead: Ahead | None = None
 
     def __str__(self) -> str:
         return str(self.source)
@@ -58,7 +67,7 @@ class Done:
 
 def correct_file(job: Job) -> Done:
     with naming(job.source):
-        making = ledger.digest(job.source.version(), job.settings)
+        making = ledger.digest(job.ahead.version if job.ahead else job.source.version(), job.settings)
         state = ledger.state_of(job.output, job.record, job.origin, making)
         if state == "current" and not job.destination.overwrite:
             assert isinstance(job.record, ledger.Record)
@@ -88,9 +97,12 @@ def write(job: Job, source: Path, path: Path) -> Done:
 
 
 def _write_photo(job: Job, source: Path, path: Path) -> Done:
-    image = open_photo(source, job.edit, to_correct=True)
-    fixed = api.correct_image(image, job.edit)
-    destination, is_same = job.destination, _same(image, fixed)
+    if job.ahead:
+        image, fixed = job.ahead.image, job.ahead.fixed
+    else:
+        image = open_photo(source, job.edit, to_correct=True)
+        fixed = api.correct_image(image, job.edit)
+    destination, is_same = job.destination, image.has_same_pixels(fixed)
     # In a folder, a file whose name does not match its real format keeps both.
     keeps_name = suffix(job.output.address) == suffix(job.source.address)
     keeps_format = destination.is_folder and not destination.kind and keeps_name
@@ -102,12 +114,6 @@ def _write_photo(job: Job, source: Path, path: Path) -> Done:
     del image  # Encoding needs memory of its own.
     left_out = io.save(fixed, path, kind, destination.quality, like=source)
     return Done("unchanged" if is_same else "changed", tuple(left_out))
-
-
-def _same(before: Image, after: Image) -> bool:
-    pairs = list(zip((before, *before.frames), (after, *after.frames), strict=True))
-    # A few rows are enough to tell most changed photos.
-    return all(np.array_equal(a.pixels[::step], b.pixels[::step]) for step in (97, 1) for a, b in pairs)
 
 
 def _write_clip(job: Job, source: Path, path: Path) -> Done:
@@ -129,6 +135,6 @@ def _foresee(job: Job) -> Done:
     with job.source.fetched() as source:
         image = open_photo(source, job.edit)
     light = api.find_light(image, job.edit)
-    is_same = _same(image, api.correct_image(image, job.edit, light))
+    is_same = image.has_same_pixels(api.correct_image(image, job.edit, light))
     move = looks.move(looks.look(image, light, compared=False), light, job.edit)
     return Done("unchanged" if is_same else "changed", move=move)
