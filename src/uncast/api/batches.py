@@ -17,8 +17,8 @@ from uncast.core.image import Image
 from uncast.errors import UncastError
 from uncast.estimators.learned import Model
 
-GROUP = 16
-"""Images that go through each step together."""
+GROUP = 8
+"""Images that go through each step together. The previews of more would not stay in the cache."""
 
 
 def is_batch(source: Any) -> bool:

@@ -18,9 +18,8 @@ EASE = np.float32(0.25)
 TRUSTED, _RAMP = np.float32(0.9), np.float32(1 / 0.08)
 """A linear value is believed up to 0.9, and counts as wholly clipped from 0.98."""
 _EVEN, _CROWDED = np.float32(0.625), np.float32(0.375)
-FIELD_BITS = 10
-"""Of each channel in a lattice's node."""
-_FIELD = 2**FIELD_BITS - 1
+FIELDS = ((0, 11), (22, 32), (11, 22))
+"""The bits of red, green and blue in a lattice's node. Green, which changes least, has the fewest."""
 
 
 def between(first: Values, second: Values, share: Values) -> Values:
@@ -53,16 +52,15 @@ def mixed(row: Values, red: Values, green: Values, blue: Values) -> Values:
     return row[0] * red + row[1] * green + row[2] * blue
 
 
-def crowded(value: Values) -> Values:
-    """Where a value lies along a lattice, from 0 to 1. Nodes crowd towards white, where functions bend to keep it."""
+def crowded(value: Values, length: Values) -> Values:
+    """Where a value from 0 to 1 lies along a lattice. Nodes crowd towards white, where functions bend to keep it."""
     square = value * value
     fourth = square * square
-    return value * (_EVEN + _CROWDED * (fourth * fourth))
+    return value * (_EVEN * length + _CROWDED * length * (fourth * fourth))
 
 
-def place(value: Values, cells: Values) -> tuple[Values, Values]:
-    """The cell in which a value from 0 to 1 lies, and how far into it. `cells` is a hair less than their number."""
-    position = value * cells
+def place(position: Values) -> tuple[Values, Values]:
+    """The cell in which a position lies, and how far into it."""
     cell = np.floor(position)
     return cell, position - cell
 
@@ -70,9 +68,9 @@ def place(value: Values, cells: Values) -> tuple[Values, Values]:
 def tetrahedron(cells: Values, shares: Values, side: Values) -> Values:
     """The index of the tetrahedron that holds a place. Each cell has six, by the order of the three shares."""
     red, green, blue = shares
-    ahead_of_red = np.float32(green > red) + np.float32(blue > red)
-    order = ahead_of_red + ahead_of_red + np.float32(blue > green)
-    return np.uint32(np.int32(((cells[0] * side + cells[1]) * side + cells[2]) * _SIX + order))
+    first = np.int32(((cells[0] * side + cells[1]) * side + cells[2]) * _SIX)
+    ahead_of_red = np.int32(green > red) + np.int32(blue > red)
+    return np.uint32(first + 2 * ahead_of_red + np.int32(blue > green))
 
 
 def corner_weights(red: Values, green: Values, blue: Values) -> tuple[Values, Values, Values, Values]:
@@ -83,9 +81,13 @@ def corner_weights(red: Values, green: Values, blue: Values) -> tuple[Values, Va
     return ONE - most, most - middle, middle - least, least
 
 
+def field(node: Values, channel: int) -> Values:
+    """A channel of a packed node, shifted to the top. The bits below its own count as its fraction."""
+    return np.float32(np.int32(node << (32 - FIELDS[channel][1])))
+
+
 def blended(corners: Values, weights: Values, channel: int) -> Values:
-    """One channel's field of four packed nodes, interpolated. It is not shifted down: its scale allows for that."""
-    mask = _FIELD << FIELD_BITS * channel
-    dark = np.float32(np.int32(corners[0] & mask)) * weights[0] + np.float32(np.int32(corners[1] & mask)) * weights[1]
-    light = np.float32(np.int32(corners[2] & mask)) * weights[2] + np.float32(np.int32(corners[3] & mask)) * weights[3]
+    """One channel of four packed nodes, interpolated."""
+    dark = field(corners[0], channel) * weights[0] + field(corners[1], channel) * weights[1]
+    light = field(corners[2], channel) * weights[2] + field(corners[3], channel) * weights[3]
     return dark + light

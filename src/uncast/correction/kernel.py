@@ -86,7 +86,7 @@ def _run(program, scales, gains, memory, first, steps, out, shape, top, scratch)
                 _locate(work, program.lattice.reach, program.lattice.side)
                 for i in range(0, RUN, gathering.ROWS):
                     gathering.gather(program.lattice.corners, work.index, i, work.corners)
-                _blend(work, program.lattice.zero, program.lattice.scale)
+                _blend(work, program.lattice.scale)
             _store(work, out, 3 * (row * width + left), scales, program.ceiling)
 
 
@@ -171,22 +171,22 @@ def _mix(work, matrix):
 def _locate(work, reach, side):
     rgb, shares = work.rgb, work.shares
     for i in range(RUN):
-        red = place(crowded(rgb[0, i]), reach)
-        green = place(crowded(rgb[1, i]), reach)
-        blue = place(crowded(rgb[2, i]), reach)
+        red = place(crowded(rgb[0, i], reach))
+        green = place(crowded(rgb[1, i], reach))
+        blue = place(crowded(rgb[2, i], reach))
         shares[0, i], shares[1, i], shares[2, i] = red[1], green[1], blue[1]
         work.index[i] = arithmetic.tetrahedron((red[0], green[0], blue[0]), (red[1], green[1], blue[1]), side)
 
 
 @_step
-def _blend(work, zero, scale):
+def _blend(work, scale):
     rgb, shares, corners = work.rgb, work.shares, work.corners
     for i in range(RUN):
         four = corners[0, i], corners[1, i], corners[2, i], corners[3, i]
         weights = arithmetic.corner_weights(shares[0, i], shares[1, i], shares[2, i])
-        rgb[0, i] += (arithmetic.blended(four, weights, 0) - zero[0]) * scale[0]
-        rgb[1, i] += (arithmetic.blended(four, weights, 1) - zero[1]) * scale[1]
-        rgb[2, i] += (arithmetic.blended(four, weights, 2) - zero[2]) * scale[2]
+        rgb[0, i] += arithmetic.blended(four, weights, 0) * scale[0]
+        rgb[1, i] += arithmetic.blended(four, weights, 1) * scale[1]
+        rgb[2, i] += arithmetic.blended(four, weights, 2) * scale[2]
 
 
 @_step
@@ -194,7 +194,7 @@ def _follow_curves(work, curves):
     rgb, shares, index = work.rgb, work.shares, work.index
     for channel in range(3):
         for i in range(RUN):
-            cell, shares[0, i] = place(np.sqrt(min(rgb[channel, i], ONE)), CURVE_REACH)
+            cell, shares[0, i] = place(np.sqrt(min(rgb[channel, i], ONE)) * CURVE_REACH)
             index[i] = np.int32(cell)
         for i in range(RUN):
             rgb[channel, i] = between(curves[channel, index[i], 0], curves[channel, index[i], 1], shares[0, i])

@@ -24,7 +24,7 @@ def grid(values: np.ndarray) -> np.ndarray:
 def steps(cells: int) -> np.ndarray:
     """(cells + 1,) float32: where the nodes lie along each edge."""
     values = np.linspace(0, 1, 8193)
-    return np.interp(np.linspace(0, 1, cells + 1), arithmetic.crowded(values), values).astype(np.float32)
+    return np.interp(np.linspace(0, 1, cells + 1), arithmetic.crowded(values, 1), values).astype(np.float32)
 
 
 @lru_cache(8)
@@ -59,7 +59,7 @@ def interpolated(function: ColourFunction, cells: int) -> ColourFunction:
     """`function` at a lattice's nodes, and tetrahedral interpolation between them."""
 
     def between_nodes(rgb: np.ndarray) -> np.ndarray:
-        places, shares = arithmetic.place(arithmetic.crowded(rgb.clip(0, 1).T), reach(cells))
+        places, shares = arithmetic.place(arithmetic.crowded(rgb.clip(0, 1).T, reach(cells)))
         around = corners(cells)[arithmetic.tetrahedron(places, shares, cells)]
         needed, where = np.unique(around, return_inverse=True)
         weights = np.stack(arithmetic.corner_weights(*shares), axis=-1)

@@ -80,7 +80,7 @@ def run(program: Program, scales: Scales, gains: GainRows, pixels: np.ndarray, o
         planes = arithmetic.clamped(np.array([arithmetic.mixed(row, *planes) for row in program.matrix]), ONE)
     for curve, plane in zip(program.curves, planes, strict=True):
         if curve.size:
-            cell, share = arithmetic.place(np.sqrt(np.minimum(plane, ONE)), tables.CURVE_REACH)
+            cell, share = arithmetic.place(np.sqrt(np.minimum(plane, ONE)) * tables.CURVE_REACH)
             ends = curve.take(cell.astype(np.intp), axis=0)
             plane[...] = arithmetic.between(ends[..., 0], ends[..., 1], share)
     if program.lattice.corners.size:
@@ -99,8 +99,8 @@ def _scaled(program: Program, planes: np.ndarray, gains: np.ndarray) -> np.ndarr
 
 
 def _add_lattice(lattice: tables.Lattice, planes: np.ndarray) -> None:
-    cells, shares = arithmetic.place(arithmetic.crowded(planes), lattice.reach)
+    cells, shares = arithmetic.place(arithmetic.crowded(planes, lattice.reach))
     corners = lattice.corners.take(arithmetic.tetrahedron(cells, shares, lattice.side), axis=0)
     corners, weights = np.moveaxis(corners, -1, 0).copy(), arithmetic.corner_weights(*shares)
     for channel, plane in enumerate(planes):
-        plane += (arithmetic.blended(corners, weights, channel) - lattice.zero[channel]) * lattice.scale[channel]
+        plane += arithmetic.blended(corners, weights, channel) * lattice.scale[channel]

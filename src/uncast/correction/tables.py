@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from uncast.correction import nodes
-from uncast.correction.arithmetic import FIELD_BITS
+from uncast.correction.arithmetic import FIELDS
 from uncast.correction.nodes import ColourFunction
 from uncast.correction.transform import Transform
 
@@ -29,9 +29,8 @@ class Lattice(NamedTuple):
     side: np.float32
     """The number of cells along each axis."""
     reach: np.float32
-    zero: Triple
     scale: Triple
-    """What is added to a channel is (field - zero) * scale."""
+    """What is added to a channel is its field times its scale."""
 
 
 def triple(values: np.ndarray) -> Triple:
@@ -39,7 +38,7 @@ def triple(values: np.ndarray) -> Triple:
     return first, second, third
 
 
-NO_LATTICE = Lattice(np.zeros((0, 4), np.int32), np.float32(0), np.float32(0), triple(np.zeros(3)), triple(np.zeros(3)))
+NO_LATTICE = Lattice(np.zeros((0, 4), np.int32), np.float32(0), np.float32(0), triple(np.zeros(3)))
 NO_CURVES = np.zeros((3, 0, 2), np.float32)
 
 
@@ -84,11 +83,12 @@ def _directions(side: int) -> list[tuple[int, np.ndarray]]:
 
 
 def _packed(added: np.ndarray, cells: int) -> Lattice:
-    least, most = added.min(axis=1, initial=0), added.max(axis=1, initial=0)
-    step = np.maximum(most - least, 1e-12) / (2**FIELD_BITS - 2)
-    zero = np.ceil(-least / step)  # A whole number, so that where nothing is added, nothing is.
-    fields = (np.rint(added / step[:, None]) + zero[:, None]).astype(np.int32).clip(0, 2**FIELD_BITS - 1)
-    packed = fields[0] | fields[1] << FIELD_BITS | fields[2] << 2 * FIELD_BITS
-    shifts = 2.0 ** (FIELD_BITS * np.arange(3))
-    corners = packed.take(nodes.corners(cells), mode="wrap")
-    return Lattice(corners, np.float32(cells), nodes.reach(cells), triple(zero * shifts), triple(step / shifts))
+    """The fields are signed, so that where nothing is added, a node is 0."""
+    packed, scales = np.zeros(added.shape[1]), np.zeros(3)
+    for (start, end), channel in sorted(zip(FIELDS, range(3), strict=True)):
+        step = max(float(abs(added[channel]).max()), 1e-12) / (2 ** (end - start - 1) - 1)
+        # Each field is rounded with the lower ones as its fraction.
+        packed += np.rint(added[channel] / step - packed * 2.0**-start) * 2.0**start
+        scales[channel] = step / 2 ** (32 - (end - start))
+    corners = packed.astype(np.int32).take(nodes.corners(cells), mode="wrap")
+    return Lattice(corners, np.float32(cells), nodes.reach(cells), triple(scales))
