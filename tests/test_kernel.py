@@ -13,9 +13,9 @@ import uncast
 from uncast.colour import spaces
 from uncast.colour.camera import Camera
 from uncast.colour.curves import HLG, LINEAR, PQ, Gamma
-from uncast.core.bands import using_cores
+from uncast.core.bands import paged_in, using_cores
 from uncast.core.levels import Levels
-from uncast.correction import running
+from uncast.correction import finished, nodes, running
 from uncast.correction.correction import Correction
 from uncast.correction.transform import Transform
 
@@ -144,6 +144,20 @@ def test_threads_change_nothing_and_survive_a_fork(monkeypatch):
         assert np.array_equal(threaded, uncast.correct(whole_gamut(np.uint8, 1000, 1600), MAP))
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert np.array_equal(pool.apply_async(corrected_on_threads).get(60), threaded)
+
+
+def test_the_formula_on_a_grid_is_the_formula():
+    light = uncast.Illuminant(LIGHTS["deep"])
+    assert abs(finished.balanced_nodes(20, light) - finished.balanced(nodes.colours(20), light)).max() < 1e-5
+
+
+def test_a_result_paged_in_early_is_the_same():
+    pixels = np.tile(whole_gamut(np.uint8), (30, 16, 1))
+    with using_cores(2):
+        with paged_in(pixels) as blank:
+            assert blank.shape == pixels.shape
+        fixed = uncast.correct(pixels, WARM)
+    assert np.array_equal(fixed, np.tile(uncast.correct(whole_gamut(np.uint8), WARM), (30, 16, 1)))
 
 
 def test_a_small_photo_loads_no_numba_torch_or_opencv(photo):

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import PIL.Image
@@ -130,6 +131,22 @@ def test_many_small_files_go_to_processes_with_the_same_results(run, photo, tmp_
     run("correct", photo, "-o", tmp_path / "one.jpg")
     assert {path.read_bytes() for path in tmp_path.glob("out/*.jpg")} == {(tmp_path / "one.jpg").read_bytes()}
     assert "20 skipped" in run("correct", tmp_path / "in", "-o", tmp_path / "out", "-j", 1)[2]
+
+
+def test_files_corrected_together_each_get_their_own_result(run, warm, tmp_path):
+    (tmp_path / "in").mkdir()
+    small = warm[::4, ::4]
+    for name, pixels in {"a": small, "b": small[..., 1], "d": small[..., ::-1]}.items():
+        PIL.Image.fromarray(pixels).save(tmp_path / f"in/{name}.png")
+    (tmp_path / "in/c.png").write_text("damaged")
+    places = {str(path): path.name for path in sorted((tmp_path / "in").iterdir())}
+    with open_pool(4, 1) as pool:
+        edits, together = dict.fromkeys(places, uncast.Edit()), replace(pool, per_task=4)
+        statuses = [each.status for each in correct_all(edits, places, Destination(tmp_path / "out"), together)]
+    assert statuses == ["changed", "unchanged", "failed", "changed"]
+    run("correct", tmp_path / "in", "-o", tmp_path / "singly", "-j", 1)
+    for name in ("a.png", "b.png", "d.png"):
+        assert (tmp_path / "out" / name).read_bytes() == (tmp_path / "singly" / name).read_bytes()
 
 
 def test_a_run_leaves_nothing_outside_its_destination_and_our_cache(photo, tmp_path):

@@ -24,8 +24,9 @@ def batch(balanced):
 
 
 @pytest.mark.parametrize("options", [{}, {"local": True}, {"method": "pca", "warmth": 9}, {"kelvin": 4000}])
-def test_a_batch_gives_what_single_calls_give(batch, options):
-    with using_cores(3):
+@pytest.mark.parametrize("cores", [1, 3])
+def test_a_batch_gives_what_single_calls_give(batch, options, cores):
+    with using_cores(cores):
         fixed = uncast.correct(batch, **options)
     assert fixed.dtype == batch.dtype
     assert np.array_equal(fixed, [uncast.correct(pixels, **options) for pixels in batch])
@@ -37,6 +38,11 @@ def test_a_batch_gives_a_light_for_each_image_and_mask(batch):
         lights = uncast.estimate(batch, "grey-world", mask=given)
         singles = [uncast.estimate(x, "grey-world", mask=mask) for x, mask in zip(batch, each, strict=True)]
         assert np.array_equal([light.rgb for light in lights], [light.rgb for light in singles])
+
+
+def test_the_image_that_fails_within_a_group_is_named(batch):
+    with using_cores(1), pytest.raises(uncast.UncastError, match="image 2 of the batch"):
+        uncast.correct(batch * np.uint8([1, 1, 0, 1])[:, None, None, None], region=(20, 20, 9, 9))
 
 
 def test_an_empty_batch(batch):

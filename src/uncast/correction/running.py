@@ -72,6 +72,12 @@ def load_kernel(dtype: type) -> None:
     kernel.run(plain.program_of(Transform()), scales, plain.gain_rows(None, 1, 1), pixels, pixels.copy(), 0)
 
 
+def expect(pixels: int) -> None:
+    """Say that so many pixels are to come. If the kernel will pay, it is then used from the first."""
+    global _work_expected
+    _work_expected += pixels
+
+
 def _engine(pixels: int) -> tuple[Callable[..., None], int]:
     """The way to run, and the size of band that suits it. Both ways give the same bits, so a process may switch."""
     global _work_expected

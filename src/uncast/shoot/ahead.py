@@ -1,6 +1,6 @@
 """Correct a task's small photos together, each step for all of them before the next.
 
-Code that runs many times in a row stays in the processor's cache, which saves about a quarter of the time.
+Code that runs many times in a row is quicker, since it stays in the processor's cache.
 """
 
 from collections import defaultdict

@@ -158,7 +158,7 @@ def open_pool(tasks: int, jobs: int | None = None, cluster: str | None = None, s
     elif processes > 1:
         from uncast.shoot.processes import start
 
-        with start(processes) as executor:
+        with start(processes, tasks) as executor:
             yield Pool(executor, 3 * processes, per_task=SMALL_PER_TASK, shares_memory=False)
     else:
         with ThreadPoolExecutor(count) if count > 1 else _Inline() as executor:
