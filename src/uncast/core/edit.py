@@ -78,10 +78,10 @@ class Edit:
     @classmethod
     def of(cls, method: Any = "auto", **options: Any) -> Edit:
         """From the arguments of `correct`: `method` may also be an `Edit`, a light or a saved light's path."""
-        names = [each.name for each in fields(cls)]
+        names = *cls.__dataclass_fields__, *_OTHER_PARAMETERS
         for name in options:
-            if name not in (*names, *_OTHER_PARAMETERS):
-                raise spec.unknown("option", name, (*names, *_OTHER_PARAMETERS))
+            if name not in names:
+                raise spec.unknown("option", name, names)
         parameters = {name: options.pop(name) for name in _OTHER_PARAMETERS if name in options}
         if isinstance(method, Edit):
             edit = replace(method, **options) if options else method
@@ -126,8 +126,8 @@ class Edit:
     def _check_values(self) -> None:
         for each in fields(self):
             value = getattr(self, each.name)
-            is_number = each.metadata["typed"] in (float, float | None)
-            if is_number and value is not each.default and not isinstance(value, Real):
+            is_given_number = value is not each.default and each.metadata["typed"] in (float, float | None)
+            if is_given_number and not isinstance(value, Real):
                 raise UsageError(f"{each.name} must be a number, not {value!r}")
         for name, (least, most) in RANGES.items():
             value = getattr(self, name)
