@@ -46,7 +46,7 @@ def test_a_model_and_a_recipe_of_format_2():
     model, settings = uncast.Model(SECOND / "model.onnx"), recipe.load(str(SECOND / "recipe.toml"))
     light = model(datasets.load(FIRST)[0].preview(64))
     assert (model.card.format, model.card.facts) == (2, ["mixed"]) and 0 < light.mixed < 1
-    assert uncast.angular_error(light, RGB2) < 0.2
+    assert uncast.angular_error(light, [0.3926, 0.7881, 0.474]) < 0.2
     assert datasets.load(FIRST)[0].id in model.card.training_ids
     assert settings.steadiness == 0.5 and build(settings, False, SECOND / "model.onnx").members[0][0].votes.weight.any()
 

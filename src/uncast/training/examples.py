@@ -30,6 +30,8 @@ class Example:
     """(3,), or None where there is a map."""
     finished: bool
     underwater: bool
+    fine: bool
+    """Whether it comes from a set of photos that are meant as they are."""
 
     def pictures(self, values: np.ndarray) -> np.ndarray:
         """(1 or 2, H, W, 3): its part of the file's `values`."""
@@ -57,7 +59,10 @@ def stored(samples: Sequence[Sample], size: int, report: Progress) -> Iterator[S
         for some in batched(samples, 64, strict=False):
             readings = pool.map(lambda sample: _read(sample, size), some)
             for sample, (pictures, light, finished) in zip(some, readings, strict=True):
-                examples.append(Example(file.tell() // 2, pictures.shape[1:3], light, finished, sample.underwater))
+                fine = sample.reference == sample.path
+                examples.append(
+                    Example(file.tell() // 2, pictures.shape[1:3], light, finished, sample.underwater, fine)
+                )
                 file.write(pictures.data)
             report("reading", len(examples), len(samples))
         file.flush()

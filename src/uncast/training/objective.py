@@ -56,5 +56,5 @@ def _wavering(prediction: Prediction, recipe: Recipe) -> Tensor:
     if prediction.facts is not None:  # A doubt whether a photo is fine moves it by that share of its cast.
         cast = LOSSES[recipe.loss](first, torch.ones_like(first)).flatten().detach()
         one, other = prediction.facts[:, FACTS.index("fine")].sigmoid().chunk(2)
-        gap = gap + (one - other).abs() * cast
+        gap = gap + (one - other).abs() * cast / 2
     return gap.mean()

@@ -43,12 +43,13 @@ class Views:
                 _sample(pictures[1], warp, False, _HALF_FLOATS, truth[i])
             else:
                 truth[i] = example.light[:, None, None]
+        fine, water = torch.tensor([(example.fine, example.underwater) for example in chosen]).T
         return Batch(
             torch.from_numpy(pixels).permute(0, 2, 3, 1),
             torch.from_numpy(truth).permute(0, 2, 3, 1),
             torch.tensor([example.finished for example in chosen]),
             torch.tensor(mapped),
-            facts(count, water=torch.tensor([example.underwater for example in chosen])),
+            facts(count, fine=fine, water=water),
         )
 
     def _warp(self, example: Example, draw: np.ndarray) -> np.ndarray:

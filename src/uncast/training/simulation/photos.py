@@ -17,6 +17,9 @@ from uncast.training.simulation.finishing import as_previewed, framed, softened,
 from uncast.training.simulation.presets import Presets
 from uncast.training.simulation.scenes import balanced_scenes, visible
 
+MEANT = 2.5
+"""How many times as often photos from sets that are fine are shown as shot. So a landscape's or a sunset's colour gets
+more benefit of the doubt than a room's."""
 FROM_PRESETS = 0.3
 """The share of casts that come from real presets, where a recipe names them."""
 
@@ -25,7 +28,8 @@ def photos(batch: Batch, settings: SimulatorSettings, with_maps: bool) -> Batch:
     draw = rand(len(batch))
     underwater = batch.fact("water") > 0
     veiled = batch.finished & ~underwater & (draw < settings.veils)
-    as_shot = batch.finished & ~underwater & ~veiled & (draw < settings.veils + settings.as_shot)
+    share_as_shot = settings.as_shot * (1 + (MEANT - 1) * batch.fact("fine"))
+    as_shot = batch.finished & ~underwater & ~veiled & (draw < settings.veils + share_as_shot)
     rendered = ~(underwater | veiled | as_shot)
     makers: list[tuple[Tensor, Callable[[Batch], Batch]]] = [
         (underwater, veils.real_water),
