@@ -74,3 +74,10 @@ def test_a_veil_is_refused_where_it_means_nothing():
         uncast.correct(np.full((4, 4, 3), 0.5), replace(NEUTRAL, veil=VEIL), encoding="linear")
     with pytest.raises(uncast.UncastError, match="blacks below whites"):
         replace(NEUTRAL, veil=VEIL[[1, 0, 2, 3]])
+
+
+def test_sepia_is_left_alone_but_a_grey_card_under_a_lamp_is_not(balanced):
+    brown = np.array([1.1, 0.98, 0.76])
+    sepia = stored(balanced.mean(axis=2, keepdims=True) / 280 * brown)
+    card = stored(np.linspace(0.45, 0.55, 64)[:, None, None] * np.ones((64, 1)) * brown)
+    assert np.array_equal(uncast.correct(sepia), sepia) and uncast.estimate(card).confidence > 0

@@ -7,21 +7,17 @@ from pathlib import Path
 
 import numpy as np
 
-from uncast.colour.curves import SRGB
 from uncast.colour.spaces import IDENTITY, are_same
-from uncast.core.averaging import blend
 from uncast.core.illuminant import FAINTEST, NEUTRAL, Illuminant
 from uncast.core.image import as_stored, upright
 from uncast.core.preview import Preview, resized
-from uncast.core.veil import unveiled
 from uncast.errors import UncastError, naming
 from uncast.estimators import framing, upsampling, veils
 from uncast.estimators.card import FACTS, KEY, Card
+from uncast.estimators.monochrome import is_monochrome
 
 HALF_SURE = 4.0
 """The expected error in degrees at which confidence is one half."""
-UNDER_WATER, FADED = (0.55, 0.85), (0.4, 0.75)
-"""The probabilities from which a veil is lifted at all, and wholly. A sea from above can look like water."""
 
 
 def model_pixels(preview: Preview) -> np.ndarray:
@@ -81,9 +77,7 @@ class Model:
             return [light for light, _ in self._lights(previews)]
         windows = [framing.inside_border(preview.pixels) for preview in previews]
         photos = [preview.crop(*window) for preview, window in zip(previews, windows, strict=True)]
-        lights = [
-            self._under_any_veil(photo, *found) for photo, found in zip(photos, self._lights(photos), strict=True)
-        ]
+        lights = [veils.with_any_veil(photo, *found) for photo, found in zip(photos, self._lights(photos), strict=True)]
         return list(map(_over_border, lights, previews, windows, strict=True))
 
     def _check_domain(self, preview: Preview) -> None:
@@ -96,19 +90,6 @@ class Model:
             raise UncastError(
                 f"{Path(self.name).stem} was trained on finished photos and cannot read sensor RGB: use auto"
             )
-
-    def _under_any_veil(self, photo: Preview, light: Illuminant, facts: dict[str, float]) -> Illuminant:
-        """`light` or, as far as the model is sure of water or fading, their veil and the light that it hid."""
-        water, faded = facts.get("water", 0), facts.get("faded", 0)
-        sure = float(max(np.interp(water, UNDER_WATER, (0, 1)), np.interp(faded, FADED, (0, 1))))
-        if not sure or photo.encoding != "srgb":
-            return light
-        veil = veils.measured(photo.pixels, water / (water + faded))
-        clear = SRGB.decode(unveiled(SRGB.encode(photo.pixels), veil.astype(np.float32)))
-        [(hidden, _)] = self._lights([replace(photo, pixels=clear * photo.pixels.any(axis=2, keepdims=True))])
-        # A map's gains act before the veil is lifted, which would magnify them.
-        hidden = replace(hidden.pooled(), veil=veil, confidence=hidden.confidence or light.confidence)
-        return blend(light, hidden, sure)
 
     def _lights(self, previews: Sequence[Preview]) -> list[tuple[Illuminant, dict[str, float]]]:
         """For each, the network's light and the probability of each of the `FACTS` that it knows."""
@@ -152,12 +133,9 @@ class Model:
         return light.in_space(preview.to_srgb), facts
 
     def _holds_evidence(self, pixels: np.ndarray) -> bool:
-        red, green, blue = pixels.transpose(2, 0, 1)
         if self.card.domain == "raw":  # A missing channel is no light's doing.
-            return bool(red.any() and green.any() and blue.any())
-        is_flat = np.ptp(green) < 1e-4
-        is_black_and_white = (np.maximum(abs(red - green), abs(blue - green)) < 0.01 * green + 1e-4).all()
-        return not (is_flat or is_black_and_white)
+            return all(channel.any() for channel in pixels.transpose(2, 0, 1))
+        return not is_monochrome(pixels)
 
 
 def _over_border(light: Illuminant, preview: Preview, window: tuple[slice, slice]) -> Illuminant:

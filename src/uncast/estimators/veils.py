@@ -5,13 +5,16 @@ not every scene holds a black and a white, and that a channel which is nearly em
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 
 from uncast.colour.curves import SRGB
-from uncast.core.preview import resized
+from uncast.core.averaging import blend
+from uncast.core.illuminant import Illuminant
+from uncast.core.preview import Preview, resized
 from uncast.core.veil import thinned
 from uncast.estimators.shipped import FOLDER
 
@@ -30,8 +33,20 @@ SHAPES = {
 """Of the network's weights."""
 OPEN_SEA, KEPT_BLUE = (1.05, 1.4), 0.55
 """Over this range of blue to green, the share of water's veil that stays grows to this. Open sea should look blue."""
+UNDER_WATER, FADED = (0.5, 0.8), (0.3, 0.6)
+"""The probabilities from which a veil is lifted at all, and wholly. A sea from above can look like water."""
 NARROWEST = 0.18
 """No channel is stretched from less than this share of the range, which limits noise and banding."""
+
+
+def with_any_veil(photo: Preview, light: Illuminant, facts: Mapping[str, float]) -> Illuminant:
+    """`light` or, as far as a model's `facts` are sure of water or fading, their veil in its place."""
+    water, faded = facts.get("water", 0), facts.get("faded", 0)
+    sure = float(max(np.interp(water, UNDER_WATER, (0, 1)), np.interp(faded, FADED, (0, 1))))
+    if not sure or photo.encoding != "srgb":
+        return light
+    veil = measured(photo.pixels, water / (water + faded))
+    return blend(light, replace(light, map=np.ones(3), weights=None, veil=veil), sure)
 
 
 def measured(picture: np.ndarray, water: float) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The settings of a training run, part by part. docs/training.md explains each. This module does not import torch."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, fields
 
 from uncast.core import spec
@@ -112,7 +113,7 @@ class OptimiserSettings:
     device: str = "auto"
 
 
-_CHOICES = {
+_CHOICES: dict[str, Collection[str]] = {
     "network": NETWORKS,
     "views": VIEWS,
     "simulate": SIMULATORS,
