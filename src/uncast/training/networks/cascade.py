@@ -16,8 +16,8 @@ from uncast.training.networks.evidence import Evidence
 from uncast.training.networks.stages import CONTEXT, Mapper, Stage, conv, zeroed
 from uncast.training.settings import NetworkSettings
 
-BOLDNESS = 1.1
-"""An estimate is drawn towards the usual light, so it understates a cast that is known to be there."""
+LAMPS = 0.6
+"""Taken off the log odds that a warm photo is fine, and added for a cool one. Editors mend warm casts more readily."""
 DECISIVENESS = 1.5
 """The power on the odds that a photo is fine. Above 1, fewer photos are half corrected."""
 UNSEEN = 0.012
@@ -88,7 +88,9 @@ class Cascade(Network):
             doubt = self.settings.caution * (error / math.degrees(1)).view(-1, 1, 1, 1)
             kept = kept / (1 + (doubt / _size(estimate)) ** 4)
         if self.settings.restraint:
-            kept = kept * BOLDNESS * torch.sigmoid(-DECISIVENESS * (odds["fine"] + math.log(self.settings.restraint)))
+            is_warm = torch.tanh(5.5 * (estimate[..., :1] - estimate[..., 1:]))
+            fine = odds["fine"] + math.log(self.settings.restraint) - LAMPS * is_warm
+            kept = kept * torch.sigmoid(-DECISIVENESS * fine)
             kept = kept * (1 - UNSEEN / _size(kept)).clamp(min=0)
         if offsets is None:
             return kept
