@@ -20,6 +20,8 @@ LAMPS = 0.6
 """Taken off the log odds that a warm photo is fine, and added for a cool one. Editors mend warm casts more readily."""
 DECISIVENESS = 1.5
 """The power on the odds that a photo is fine. Above 1, fewer photos are half corrected."""
+SELDOM_MIXED = 2.0
+"""Added to a photo's log odds of mixed light, because its training shows far fewer such frames than real rooms are."""
 UNSEEN = 0.012
 """A cast this small, in log chroma, is not worth a change to a photo."""
 
@@ -73,6 +75,8 @@ class Cascade(Network):
         offsets = self.head(evidence.planes(estimate), context) if self.settings.local else None
         with torch.autocast(pixels.device.type, enabled=False):
             if not self.training:
+                if self.finished:
+                    facts = facts + facts.new_tensor([SELDOM_MIXED * (name == "mixed") for name in FACTS])
                 return Prediction(self._light(self._answer(estimate, offsets, error, facts)), error=error, facts=facts)
             last = 1.0 if offsets is None else 0.3
             steps = [(last if step is path[-1] else 0.3, step) for path in paths for step in path[1:]]
@@ -96,7 +100,7 @@ class Cascade(Network):
             return kept
         if not self.settings.restraint:
             return kept + offsets
-        return torch.lerp(kept, estimate + offsets, torch.sigmoid(odds["mixed"]))
+        return torch.lerp(kept, estimate + offsets, torch.sigmoid(DECISIVENESS * odds["mixed"]))
 
     def _light(self, estimate: Tensor) -> Tensor:
         red, blue = estimate.clamp(-4, 4).exp().unbind(-1)
