@@ -33,8 +33,8 @@ SHAPES = {
 """Of the network's weights."""
 OPEN_SEA, KEPT_BLUE = (1.05, 1.4), 0.55
 """Over this range of blue to green, the share of water's veil that stays grows to this. Open sea should look blue."""
-UNDER_WATER, FADED = (0.5, 0.8), (0.3, 0.6)
-"""The probabilities from which a veil is lifted at all, and wholly. A sea from above can look like water."""
+UNDER_WATER, FADED = (0.55, 0.8), (0.3, 0.6)
+"""The probabilities from which a veil is lifted at all, and wholly."""
 NARROWEST = 0.18
 """No channel is stretched from less than this share of the range, which limits noise and banding."""
 
@@ -42,7 +42,9 @@ NARROWEST = 0.18
 def with_any_veil(photo: Preview, light: Illuminant, facts: Mapping[str, float]) -> Illuminant:
     """`light` or, as far as a model's `facts` are sure of water or fading, their veil in its place."""
     water, faded = facts.get("water", 0), facts.get("faded", 0)
-    sure = float(max(np.interp(water, UNDER_WATER, (0, 1)), np.interp(faded, FADED, (0, 1))))
+    # Taking a green cast for water costs little. Taking a good photo of the sea for it spoils the photo.
+    doubt = (1 - water) * (facts.get("fine", 1) + 0.1)
+    sure = float(max(np.interp(water / (water + doubt), UNDER_WATER, (0, 1)), np.interp(faded, FADED, (0, 1))))
     if not sure or photo.encoding != "srgb":
         return light
     veil = measured(photo.pixels, water / (water + faded))

@@ -21,7 +21,7 @@ LAMPS = 0.6
 DECISIVENESS = 1.5
 """The power on the odds that a photo is fine. Above 1, fewer photos are half corrected."""
 SELDOM_MIXED = 2.0
-"""Added to a photo's log odds of mixed light, because its training shows far fewer such frames than real rooms are."""
+"""Added to a photo's log odds of mixed light, since a model without a map is shown few such frames."""
 UNSEEN = 0.012
 """A cast this small, in log chroma, is not worth a change to a photo."""
 
@@ -75,7 +75,7 @@ class Cascade(Network):
         offsets = self.head(evidence.planes(estimate), context) if self.settings.local else None
         with torch.autocast(pixels.device.type, enabled=False):
             if not self.training:
-                if self.finished:
+                if self.finished and offsets is None:
                     facts = facts + facts.new_tensor([SELDOM_MIXED * (name == "mixed") for name in FACTS])
                 return Prediction(self._light(self._answer(estimate, offsets, error, facts)), error=error, facts=facts)
             last = 1.0 if offsets is None else 0.3

@@ -25,7 +25,7 @@ def cast(count: int) -> Tensor:
 
 def lamp(count: int) -> Tensor:
     """Log gains of a deep tungsten cast, which in real photos leans to red."""
-    return uniform(count, 0.45, 1.15) * WARMER + (0.07 * normal(count) - 0.04) * GREENER
+    return uniform(count, 0.5, 1.45) * WARMER + (0.09 * normal(count) - 0.09) * GREENER
 
 
 def coloured(count: int) -> Tensor:

@@ -63,7 +63,7 @@ def _rendered(batch: Batch, settings: SimulatorSettings, with_maps: bool) -> Bat
     mixed = chance(count, settings.mixed)
     fine = chance(count, settings.uncast) & ~mixed
     from_preset = chance(count, FROM_PRESETS if settings.presets else 0) & ~fine & ~mixed
-    cast = torch.where(gloomy & chance(count, 0.3), lights.lamp(count), lights.cast(count))
+    cast = torch.where(gloomy & chance(count, 0.45), lights.lamp(count), lights.cast(count))
     gains = (cast * ~(fine | from_preset)).exp()
     overall = gains
     if settings.mixed:
@@ -94,8 +94,8 @@ def exposed(scenes: Tensor, photos: Tensor) -> tuple[Tensor, Tensor]:
     # No real light is even, and a slight unevenness hides greys that an editor made exactly neutral.
     unevenness = field(count, shape, 4, 3) * uniform(count, -0.02, 0.03).clamp(0)
     # Photos that are dark are often of lamps left warm. Without these, darkness would mean "leave it".
-    gloom = field(count, shape, 3) * 0.7 - uniform(count, 0.5, 1.8)
-    gloomy = chance(count, 0.18)
+    gloom = field(count, shape, 3) * 0.8 - uniform(count, 0.6, 2.5)
+    gloomy = chance(count, 0.22)
     return scenes * (unevenness + (exposure + gloom * gloomy)).exp(), gloomy
 
 

@@ -11,7 +11,7 @@ from uncast.training.simulation.chance import chance, field, normal, rand, unifo
 
 OPEN_WATER = torch.tensor([0.3, 0.9, 1.8])
 """The colour that people like the sea behind a subject to keep."""
-OCEAN, LAGOON, COAST = torch.tensor([[0.3, 0.12, 0.025], [0.3, 0.055, 0.045], [0.38, 0.14, 0.28]])
+OCEAN, LAGOON, COAST = torch.tensor([[0.3, 0.12, 0.025], [0.3, 0.055, 0.045], [0.34, 0.14, 0.32]])
 """Attenuation per metre in blue, turquoise and green water, after Jerlov's types."""
 
 
@@ -21,7 +21,7 @@ def dive(photo: Tensor) -> tuple[Tensor, Tensor]:
     mean = photo.mean((1, 2), keepdim=True) + 1e-4
     photo = (photo * (mean[..., 1:2] / mean) ** 0.8).clamp(0, 1)  # Things on land are warmer than a sea bed.
     blueness = uniform(count, -1, 1)
-    attenuation = LAGOON + blueness.relu() * (OCEAN - LAGOON) + (-blueness).relu().square() * (COAST - LAGOON)
+    attenuation = LAGOON + blueness.relu() * (OCEAN - LAGOON) + (-blueness).relu() * (COAST - LAGOON)
     attenuation = attenuation * (0.15 * normal(count, 3)).exp()
     is_open = uniform(count, 0, 1) < 0.45 + 0.6 * blueness  # Blue water is deep, and mostly empty.
     far = torch.sigmoid((field(count, shape, 4) + uniform(count, -0.4, 1.3)) * 10) * is_open
