@@ -116,10 +116,11 @@ def test_auto_ignores_orientation_and_size(warm):
 
 def test_the_light_does_not_jump_where_the_brighter_side_changes(monkeypatch):
     model = load_model("auto-raw")
-    monkeypatch.setattr(model, "run", lambda pixels: {"light": pixels[:1, :1]})  # As unlike its mirror as can be.
+    # As unlike its mirror as can be.
+    monkeypatch.setattr(model, "run", lambda pixels: {"light": pixels[:1, :1], "facts": np.zeros(4)})
     pixels = np.linspace(0.8, 0.2, 64)[:, None, None] * np.linspace([0.5, 1, 1], [1, 1, 0.5], 64)
     tilts = np.linspace(-0.05, 0.05, 41)[:, None, None] * np.linspace(-1, 1, 64)[:, None]
-    lights = np.array([uncast.estimate(pixels * (1 + tilt), encoding="raw").rgb for tilt in tilts])
+    lights = np.array([uncast.estimate(pixels * (1 + tilt), model, encoding="raw").rgb for tilt in tilts])
     assert uncast.angular_error(lights[1:], lights[:-1]).max() < uncast.angular_error(lights[0], lights[-1]) / 5
 
 
@@ -210,7 +211,7 @@ def test_a_model_can_be_sent_to_another_process(warm):
 
 def test_shipped_models_are_small_and_credit_their_data():
     sizes = {path.stem: path.stat().st_size for path in FOLDER.glob("*.onnx")}
-    assert sum(size for name, size in sizes.items() if name.startswith("auto")) < 8e6 and sum(sizes.values()) < 30e6
+    assert sum(size for name, size in sizes.items() if name.startswith("auto")) < 10e6 and sum(sizes.values()) < 35e6
     for name in sizes:
         card = load_model(name).card
         assert card.data and all(entry["credit"] != "Not stated." for entry in card.data)

@@ -117,7 +117,7 @@ def _fitting(pixels: np.ndarray, width: int, height: int) -> tuple[slice, slice]
 def _terms(colours: np.ndarray) -> np.ndarray:
     """What a change of colour is fitted to. With no constant among them, black stays black."""
     fractions = colours / np.float32(255)
-    return np.concatenate([fractions, fractions**2], axis=-1)
+    return np.concatenate([fractions, fractions**2, fractions**4], axis=-1)
 
 
 def _colour_change(copy: np.ndarray, image: Image) -> np.ndarray | None:
