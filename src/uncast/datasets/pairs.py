@@ -20,7 +20,7 @@ from uncast.datasets.sample import Sample
 from uncast.errors import UncastError, naming
 from uncast.estimators.learned import model_pixels
 
-SIDE = 24
+SIDE = 64
 UNTOUCHED = 0.015
 """A cast, in log chroma, below which an editor is taken to have left the balance alone."""
 
@@ -66,7 +66,7 @@ def _colours(path: Path) -> tuple[np.ndarray, float]:
     with naming(path):
         if image.encoding != "srgb":
             raise UncastError("pairs are finished photos, and this one is linear or sensor RGB")
-    picture = upright(model_pixels(Preview.of(image, 8 * SIDE)), image.metadata.orientation)
+    picture = upright(model_pixels(Preview.of(image, 2 * SIDE)), image.metadata.orientation)
     height, width = upright(image.pixels, image.metadata.orientation).shape[:2]
     return SRGB.encode(resized(picture, SIDE, SIDE)).reshape(-1, 3), height / width
 
