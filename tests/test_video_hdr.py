@@ -35,7 +35,7 @@ def in_hdr(pixels, curve):
 
 @BOTH
 def test_a_scene_has_the_same_light_in_sdr_and_hdr(warm, tmp_path, curve, tags, request):
-    request.applymarker(pytest.mark.xfail(curve == PQ, reason="this PQ clip reads 1.07° from its SDR copy"))
+    request.applymarker(pytest.mark.xfail(curve == curves.PQ, reason="this PQ clip reads 1.07° from its SDR copy"))
     frames = [warm[::2, ::2]]
     sdr = write_clip(tmp_path / "sdr.mkv", frames, "ffv1", "yuv444p10le")
     hdr = write_clip(tmp_path / "hdr.mkv", [in_hdr(frame, curve) for frame in frames], "ffv1", "yuv444p10le", **tags)
