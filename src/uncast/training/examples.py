@@ -10,7 +10,7 @@ from typing import IO
 
 import numpy as np
 
-from uncast.core import cache
+from uncast.core import cache, resampling
 from uncast.core.bands import cores
 from uncast.core.preview import resized
 from uncast.datasets import Sample
@@ -83,6 +83,4 @@ def _read(sample: Sample, size: int) -> tuple[np.ndarray, np.ndarray | None, boo
     if light.is_global:
         return pixels[None].astype(np.float16, order="C"), light.rgb.astype(np.float32), finished
     known = light.map if light.weights is None else light.map * (light.weights > 0)[..., None]
-    rows = ((np.arange(height) + 0.5) * known.shape[0] / height).astype(int)
-    columns = ((np.arange(width) + 0.5) * known.shape[1] / width).astype(int)
-    return np.stack([pixels, known[rows][:, columns]]).astype(np.float16, order="C"), None, finished
+    return np.stack([pixels, resampling.nearest(known, height, width)]).astype(np.float16, order="C"), None, finished
