@@ -5,14 +5,18 @@ OTHER_SRC is the src folder of the release to compare with. PEER_PYTHON belongs 
 opencv-contrib-python-headless.
 """
 
+import logging
 import os
 import shutil
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
+import boto3
 import PIL.Image
 from material import command, in_turn, photo, shown
+from moto.server import ThreadedMotoServer
 
 OURS = Path(__file__).parents[1] / "src"
 
@@ -29,14 +33,19 @@ def copies(pixels, folder, count):
     return folder
 
 
+def uncast(scratch, code=OURS):
+    """The command with a cache of its own. It keeps its bytecode, as an installed package does."""
+    variables = f"PYTHONPATH={code}", f"XDG_CACHE_HOME={scratch / 'cache'}", f"PYTHONPYCACHEPREFIX={scratch / 'pyc'}"
+    return "env", "-u", "PYTHONDONTWRITEBYTECODE", *variables, sys.executable, "-m", "uncast"
+
+
 def correct(source, scratch, *options, code=OURS, first_run=False):
     """Each round has an empty destination and, for a first run, an empty cache."""
-    output, cache = scratch / "out", scratch / "cache"
-    environment = "env", f"PYTHONPATH={code}", f"XDG_CACHE_HOME={cache}"
-    timer = command(*environment, sys.executable, "-m", "uncast", "correct", source, "-o", output, *options)
+    output = scratch / "out"
+    timer = command(*uncast(scratch, code), "correct", source, "-o", output, *options)
 
     def seconds():
-        for folder in (output, cache) if first_run else (output,):
+        for folder in (output, scratch / "cache") if first_run else (output,):
             shutil.rmtree(folder, ignore_errors=True)
         return timer()
 
@@ -44,8 +53,12 @@ def correct(source, scratch, *options, code=OURS, first_run=False):
 
 
 def warm_up(scratch):
-    """The kernel is compiled once for each install, which the rows for folders leave out."""
-    correct(copies(photo(3000, 4000), scratch / "warm", 1), scratch)()
+    """A photo large enough to compile the kernel. That happens once for each install, so it has a row of its own."""
+    one = copies(photo(4000, 6000), scratch / "24 MP", 1)
+    correct(one, scratch)()
+    first = correct(one, scratch, first_run=True)()
+    row("One 24 MP JPEG, with an empty cache", "the next time", first, correct(one, scratch)())
+    return one
 
 
 def small(scratch, other):
@@ -67,17 +80,47 @@ def large(scratch, peer):
     row("Forty 24 MP JPEGs", "OpenCV: imread, balance, imwrite", *in_turn(correct(forty, scratch), loop, rounds=1))
 
 
+@contextmanager
+def bucket():
+    """On moto's S3 server, which runs in this process."""
+    logging.getLogger("werkzeug").disabled = True
+    server = ThreadedMotoServer("127.0.0.1", 0, verbose=False)
+    server.start()
+    os.environ["AWS_ENDPOINT_URL"] = f"http://127.0.0.1:{server.get_host_and_port()[1]}"
+    os.environ.update(AWS_ACCESS_KEY_ID="testing", AWS_SECRET_ACCESS_KEY="testing", AWS_DEFAULT_REGION="us-east-1")
+    os.environ.update(AWS_EC2_METADATA_DISABLED="true", no_proxy="127.0.0.1")
+    try:
+        yield boto3.resource("s3").create_bucket(Bucket="photos")
+    finally:
+        server.stop()
+
+
+def through_s3(folder, scratch, store):
+    for path in folder.iterdir():
+        store.upload_file(path, f"{folder.name}/{path.name}")
+    timer = command(*uncast(scratch), "correct", f"s3://photos/{folder.name}", "-o", "s3://photos/out/")
+
+    def seconds():
+        store.objects.filter(Prefix="out/").delete()
+        return timer()
+
+    return seconds
+
+
 def ways(scratch):
     """Each other way in, beside the plain command."""
-    warm_up(scratch)
-    for name, size in (("small", (480, 640)), ("24 MP", (4000, 6000))):
-        file = copies(photo(*size), scratch / name, 1) / "0.jpg"
-        piped = command("sh", "-c", '"$0" -m uncast correct - -o - < "$1"', sys.executable, file)
-        row(f"A {name} JPEG through a pipe", "from a file", *in_turn(piped, correct(file.parent, scratch), rounds=3))
+    singles = {"small": copies(photo(480, 640), scratch / "small", 1), "24 MP": warm_up(scratch)}
     shoot = copies(photo(1000, 1500), scratch / "shoot", 100)
-    plain = correct(shoot, scratch)()
+    with bucket() as store:
+        for name, folder in singles.items():
+            piped = command("sh", "-c", '"$@" < "$0"', folder / "0.jpg", *uncast(scratch), "correct", "-", "-o", "-")
+            *others, plain = in_turn(piped, through_s3(folder, scratch, store), correct(folder, scratch), rounds=3)
+            for way, seconds in zip(("through a pipe", "from S3 to S3 on this machine"), others, strict=True):
+                row(f"A {name} JPEG {way}", "files", seconds, plain)
+        plain = correct(shoot, scratch)()
+        row("100 JPEGs of 1.5 MP from S3 to S3", "files", through_s3(shoot, scratch, store)(), plain)
     for options in (["--consistent"], ["--report", scratch / "review.html"]):
-        row(f"100 JPEGs of 1.5 MP with `{options[0]}`", "without", correct(shoot, scratch, *options)(), plain)
+        row(f"The same files with `{options[0]}`", "without", correct(shoot, scratch, *options)(), plain)
 
 
 if __name__ == "__main__":

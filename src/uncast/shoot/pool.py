@@ -14,7 +14,7 @@ from uncast.errors import UncastError, UsageError, cause
 from uncast.shoot.options import Progress
 
 SMALL_PER_TASK = 16
-"""Small files travel together, since passing one to another process costs a good share of the work on it."""
+"""Small files go together, since each step is quicker for many in a row, and so is the trip to another process."""
 SMALL_PER_PROCESS = 150
 """The fewest small files that repay the start of a process."""
 _WATCH_SECONDS = 0.25
@@ -148,13 +148,17 @@ def open_pool(tasks: int, jobs: int | None = None, cluster: str | None = None, s
         raise UsageError(f"jobs must be at least 1, not {jobs}")
     count = max(1, min(jobs or cores(), tasks))
     processes = min(count, tasks // SMALL_PER_PROCESS) if small else 0
+
+    def per_task(window: int) -> int:
+        """No more than leaves each worker several tasks, so that they end together."""
+        return min(SMALL_PER_TASK, 1 + tasks // (4 * window)) if small else 1
+
     if cluster is not None:
         from uncast.shoot.cluster import connect
 
         with connect(cluster) as (executor, threads, watch):
             window = 2 * (jobs or threads)
-            per_task = min(SMALL_PER_TASK, 1 + tasks // (4 * window)) if small else 1
-            yield Pool(executor, window, per_task=per_task, shares_memory=False, watch=watch)
+            yield Pool(executor, window, per_task=per_task(window), shares_memory=False, watch=watch)
     elif processes > 1:
         from uncast.shoot.processes import start
 
@@ -162,7 +166,8 @@ def open_pool(tasks: int, jobs: int | None = None, cluster: str | None = None, s
             yield Pool(executor, 3 * processes, per_task=SMALL_PER_TASK, shares_memory=False)
     else:
         with ThreadPoolExecutor(count) if count > 1 else _Inline() as executor:
-            pool = Pool(executor, 2 * count if count > 1 else 1, cores() // count)
+            window = 2 * count if count > 1 else 1
+            pool = Pool(executor, window, cores() // count, per_task(window))
             try:
                 yield pool
             finally:  # Leaving the executor waits for its threads, so they are told to stop first.
