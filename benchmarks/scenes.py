@@ -66,6 +66,8 @@ def framings(folder):
 def editors(folder):
     with (folder / "edits.csv").open() as file:
         rows = sorted(csv.DictReader(file), key=lambda row: row["taken"])
+    held_out = sorted({row["taken"][:10] for row in rows})[1::2]  # The other days serve to set limits.
+    rows = [row for row in rows if row["taken"][:10] in held_out]
     seen = [look_at(uncast.read(folder / row["file"])) for row in rows]
     times = [datetime.fromisoformat(row["taken"]).replace(tzinfo=None).timestamp() for row in rows]
     timed = [replace(look, capture=looks.Capture(taken)) for look, taken in zip(seen, times, strict=True)]

@@ -56,6 +56,19 @@ def test_one_room_under_two_lamps_is_two_scenes(tmp_path):
     assert scenes_of(moments) == [1] * 5 + [2] * 5
 
 
+def test_without_times_two_places_of_the_same_colours_stay_apart():
+    """An upturned photo shares no landmarks with the upright one, and has its very colours."""
+    upright, upturned = list(framings(room("astronaut"))), list(framings(room("astronaut")[::-1]))
+    assert scenes_of(upright + upturned) == [1] * 5 + [2] * 5
+
+
+def test_neighbours_are_joined_only_where_the_order_follows_the_shoot():
+    first, second = list(framings(room("coffee"))), list(framings(room("rocket")))
+    strays = room("astronaut"), room("astronaut")[::-1, 130:]
+    assert scenes_of([*first, *second, *strays])[-2:] == [3, 3]
+    assert scenes_of([*itertools.chain(*zip(first, second, strict=True)), *strays])[-2:] == [3, 4]
+
+
 def test_a_long_pause_starts_a_scene_and_scenes_are_numbered_by_time(tmp_path):
     paths = [save(tmp_path / f"{time}.jpg", room("coffee"), time) for time in (9000, 0, 9030, 60)]
     assert scenes_of(paths) == [2, 1, 2, 1]

@@ -27,6 +27,8 @@ class Group:
     """The sum of their palettes."""
     rivals: set[int] = field(default_factory=set)
     """Photos that show the same place under another light."""
+    has_overlap: bool = False
+    """Whether some of its photos show the same things."""
 
 
 class Groups:
@@ -45,6 +47,7 @@ class Groups:
             return
         large.members += small.members
         large.rivals |= small.rivals
+        large.has_overlap |= small.has_overlap or link.overlap is not None
         large.votes = large.votes + small.votes
         large.palette = large.palette + small.palette
         for index in small.members:

@@ -5,6 +5,7 @@ time and colour and the groups' lights agree.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -27,7 +28,7 @@ _MOST_FROM_CHART = 15.0
 _ALLOWANCE_BY_PAUSE = {15.0: 3.3, 60.0: 2.3, 300.0: 1.3, 1800.0: 0.4}
 """The `Groups.difference` that photos so many seconds apart may have."""
 _ALLOWANCE_UNTIMED = {True: 0.7, False: 0.1}
-"""The same for photos without a time, by whether they are near each other in the order given."""
+"""The same for photos without a time, by whether they are neighbours in an order that follows the shoot."""
 
 
 def group(looks: Sequence[Look]) -> list[int]:
@@ -40,11 +41,8 @@ def group(looks: Sequence[Look]) -> list[int]:
     for link in candidates:
         if link.overlap:
             groups.keep_apart(link)
-    others = [(link, _allowance(link, looks)) for link in candidates if not link.overlap]
-    for link, allowance in sorted(others, key=lambda pair: groups.difference(pair[0]) - pair[1]):
-        if allowance and groups.may_join(link) and groups.difference(link) < allowance:
-            groups.join(link)
     order = links.in_order(looks)
+    _join_alike([link for link in candidates if not link.overlap], looks, groups, _follows_shoot(order, groups))
     _join_lone_charts(looks, order, groups)
     numbers: dict[Group, int] = {}
     for index in order:
@@ -72,7 +70,25 @@ def _exposure_held(first: Look, second: Look) -> bool:
     return one is None or other is None or abs(one - other) < _MOST_STOPS
 
 
-def _allowance(link: Link, looks: Sequence[Look]) -> float:
+def _follows_shoot(order: Sequence[int], groups: Groups) -> bool:
+    """Whether photos that overlap mostly come together. If not, as under random names, the order tells nothing."""
+    together = sum(groups.of[one] is groups.of[other] for one, other in pairwise(order))
+    most = len(order) - len(set(groups.of))
+    return together + 1 >= most / 2
+
+
+def _join_alike(candidates: Sequence[Link], looks: Sequence[Look], groups: Groups, is_ordered: bool) -> None:
+    """Many rooms have the same colours, so without times those can place a stray photo, but cannot join two places."""
+    allowances = {link: _allowance(link, looks, is_ordered) for link in candidates}
+    for link in sorted(candidates, key=lambda link: groups.difference(link) - allowances[link]):
+        is_untimed = looks[link.first].capture.seconds_from(looks[link.second].capture) is None
+        if is_untimed and groups.of[link.first].has_overlap and groups.of[link.second].has_overlap:
+            continue
+        if groups.may_join(link) and groups.difference(link) < allowances[link]:
+            groups.join(link)
+
+
+def _allowance(link: Link, looks: Sequence[Look], is_ordered: bool) -> float:
     """The units of difference below which the groups of two photos that do not overlap are one scene."""
     first, second = looks[link.first], looks[link.second]
     are_raw = first.swatch.encoding == second.swatch.encoding == "raw"
@@ -80,7 +96,7 @@ def _allowance(link: Link, looks: Sequence[Look]) -> float:
         return 0  # Nothing tells how the two cameras' balances differ.
     pause = first.capture.seconds_from(second.capture)
     if pause is None:
-        return _ALLOWANCE_UNTIMED[link.is_near]
+        return _ALLOWANCE_UNTIMED[link.is_near and is_ordered]
     allowance = float(np.interp(pause, list(_ALLOWANCE_BY_PAUSE), list(_ALLOWANCE_BY_PAUSE.values())))
     return allowance if _exposure_held(first, second) else allowance / 2
 
