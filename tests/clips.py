@@ -10,6 +10,7 @@ from conftest import require
 
 from uncast.core.edit import Edit
 from uncast.video.files import correct_video
+from uncast.video.priority import open_encoder
 
 HLG = {"colorspace": 9, "color_primaries": 9, "color_trc": 18}
 PQ = HLG | {"color_trc": 16}
@@ -28,6 +29,7 @@ def write_clip(path, frames, codec="libx264", layout="yuv420p", options=None, **
         tags |= {"height": frames[0].shape[0], "width": frames[0].shape[1], "pix_fmt": layout}
         for name, value in tags.items():
             setattr(stream.codec_context, name, value)
+        open_encoder(stream.codec_context)
         for index, pixels in enumerate(frames):
             rgb_layout = "rgb24" if pixels.dtype == np.uint8 else "rgb48le"
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), rgb_layout)

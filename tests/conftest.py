@@ -119,11 +119,3 @@ def exiftool():
         return output if binary else json.loads(output)[0]
 
     return tags
-
-
-@pytest.fixture(autouse=True)
-def ordinary_priority():
-    """As root on Linux, SVT-AV1 makes its caller real-time. A browser started later would inherit that, and hang."""
-    yield
-    if hasattr(os, "sched_setscheduler"):
-        os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))

@@ -59,7 +59,7 @@ class Sample:
         with Clip(path) as clip:
             hdr.check_dolby_vision(clip.picture)
             clip.decoder.thread_count, clip.decoder.options = 1, {"export_side_data": "venc_params"}
-            frame = next(clip.frames())
+            frame = clip.first_frame()
             profile, is_lossless = clip.picture.profile or "", _is_lossless(clip, frame)
             return cls(frame, clip.first_picture, clip.codec, profile, is_lossless, clip.orientation)
 

@@ -12,6 +12,7 @@ from uncast.errors import UncastError
 from uncast.video import codecs, hdr
 from uncast.video.codecs import Sample
 from uncast.video.fitting import Fitter
+from uncast.video.priority import open_encoder
 from uncast.video.reading import Clip
 
 _FOR_TRANSPORT_STREAMS = {"libx264", "libx265", "mpeg2video"}
@@ -56,6 +57,7 @@ class Encoder:
         first = target.sample.frame
         if (matrix := first.side_data.get("DISPLAYMATRIX")) is not None:
             self.stream.set_display_matrix(memoryview(matrix).cast("i").tolist())
+        open_encoder(context)
         stale = hdr.stale_layers(clip.picture, first)
         self._fitter = Fitter(target.size, list(stale))
         self.left_out = [*dict.fromkeys(stale.values()), *_losses(first.format, layout)]
@@ -103,7 +105,7 @@ class Encoder:
                     break
                 self._configure(trial, layout)
                 try:
-                    trial.open()
+                    open_encoder(trial)
                 except av.FFmpegError:
                     continue
                 yield name, layout

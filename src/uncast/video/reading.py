@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, Self
@@ -10,18 +11,15 @@ import av
 
 from uncast.core.bands import cores
 from uncast.errors import UncastError
+from uncast.io.containers.units import is_damaged_hevc
 from uncast.io.limits import check_size
-from uncast.video import lengths
+from uncast.video import demuxing, transport
 
 type Progress = Callable[[str, int, int], None]
 """Hears the clip's name, the frames done and the frames in all. Whatever it raises stops the work."""
 
 DAMAGED = "damaged, or not a video that can be written this way"
 
-# Only plain containers: a playlist under a video's name would make FFmpeg open other files and addresses.
-_PLAIN_CONTAINERS = {"format_whitelist": "mov,matroska,avi,mpegts"}
-_UNKNOWN_LENGTH = 1 << 30
-"""The frames that an AVI claims if it was written to a pipe."""
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 """FFmpeg's own decoders pass over the alpha that WebM stores beside each frame."""
 
@@ -33,9 +31,8 @@ class Clip:
         if not path.stat().st_size:
             raise UncastError("the file is empty")
         self.path, self._progress = path, progress
-        self.container = av.open(f"file:{path}", options=_PLAIN_CONTAINERS)
-        self.kind: str = self.container.format.name.split(",")[0]
-        """FFmpeg's name for the container: mov (which MP4 is too), matroska, avi or mpegts."""
+        self.container = demuxing.opened(path)
+        self.kind = demuxing.kind_of(self.container)
         self.picture = _picture_stream(self.container)
         self.codec: str = self.picture.codec_context.codec.canonical_name
         self.rate = Fraction(str(self.picture.guessed_rate or self.picture.average_rate or 25))
@@ -47,7 +44,10 @@ class Clip:
         self.decoder = self._decoder()
         self._period = max(1, round(1 / (self.rate * Fraction(str(self.picture.time_base)))))
         self.first_picture = b""
-        """Its packet, once that has been decoded."""
+        """The first key frame's packet, once that has been decoded."""
+        self.left_out: list[str] = []
+        """What decoding could not give."""
+        self._has_shown_key_frame = False
         self._done = 0
         self._length = self.picture.frames or round((self.container.duration or 0) / av.time_base * self.rate)
         self._last_time: int | None = None
@@ -59,31 +59,18 @@ class Clip:
         self.container.close()
 
     def packets(self) -> Iterator[Any]:
-        """Of all streams. FFmpeg takes a file that is cut off for one that has ended, so that is checked here."""
-        with self.path.open("rb") as file:
-            if lengths.is_cut_off(file, self.kind):
-                raise UncastError("the video data is cut off")
-        pictures, end = 0, 0.0
-        for packet in self.container.demux():
-            if packet.is_corrupt:
-                raise UncastError("the video data is cut off or damaged")
-            time = packet.dts if packet.pts is None else packet.pts
-            if time is not None:
-                end = max(end, float((time + (packet.duration or 0)) * packet.time_base))
-            pictures += bool(packet.size) and self.is_picture(packet)
-            yield packet
-        missing = (self.container.duration or 0) / av.time_base - end
-        allowed = 0.1 if pictures < self.picture.frames else 1
-        if missing > allowed and self.picture.frames != _UNKNOWN_LENGTH:
-            raise UncastError("the video data is cut off")
+        """Of all streams."""
+        return demuxing.packets(self.path, self.picture, self.report)
 
     def is_picture(self, packet: Any) -> bool:
         return packet.stream.index == self.picture.index
 
     def decode(self, packet: Any) -> Iterator[Any]:
         """The frames that one of the picture's packets releases, each later than the one before."""
-        self.first_picture = self.first_picture or bytes(packet)
-        for frame in self.decoder.decode(packet):
+        for frame in self._decoded(packet):
+            self._has_shown_key_frame |= frame.key_frame
+            if frame.is_corrupt and self._has_shown_key_frame:
+                raise self._damaged()
             check_size(frame.width, frame.height)
             self._set_time(frame)
             self._done += 1
@@ -97,6 +84,13 @@ class Clip:
         if not self._done:
             raise UncastError("holds no frames")
 
+    def first_frame(self) -> Any:
+        """Without the checks that read the whole file."""
+        for packet in self.container.demux(self.picture):
+            for frame in self.decode(packet):
+                return frame
+        raise UncastError("holds no frames")
+
     def seconds(self, time: int) -> float:
         """A time of the picture, from the start of the clip."""
         return max(0.0, round(float(time * self.picture.time_base) - self.start, 6))
@@ -105,6 +99,25 @@ class Clip:
         """Give the caller a chance to stop the work."""
         if self._progress:
             self._progress(self.path.name, self._done, max(self._done, self._length))
+
+    def _decoded(self, packet: Any) -> list[Any]:
+        """A recording may start between key frames, with frames that refer to what it does not hold."""
+        if packet.is_keyframe:
+            self.first_picture = self.first_picture or bytes(packet)
+        elif packet.size and not self.first_picture:
+            self.left_out = ["the frames before the first key frame"]
+            with suppress(av.InvalidDataError):
+                return self.decoder.decode(packet)
+            return []
+        is_length_led = self.codec == "hevc" and (self.decoder.extradata or b"").startswith(b"\1")
+        if is_length_led and is_damaged_hevc(bytes(packet), self.decoder.extradata, may_be_padded=True):
+            raise self._damaged()
+        return self.decoder.decode(packet)
+
+    def _damaged(self) -> UncastError:
+        if self.kind == "mpegts":
+            return UncastError(transport.CUT_OFF)
+        return UncastError(f"the video data is damaged, after about {self._done / float(self.rate):.1f} s")
 
     def _decoder(self) -> Any:
         decoder = self.picture.codec_context

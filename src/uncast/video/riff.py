@@ -9,6 +9,7 @@ from uncast.io.metadata import signatures
 
 _HEADER = 8
 _FIRST_CHUNK = 12
+_UNKNOWN_SIZE = 0xFFFFFFFF
 _WRITTEN_AGAIN = {b"avih", b"strl", b"odml", b"INFO", b"movi", b"idx1", b"JUNK"}
 
 
@@ -40,6 +41,18 @@ def _inside(file: IO[bytes], parent: Chunk) -> list[Chunk]:
 def _outermost(file: IO[bytes]) -> list[Chunk]:
     file.seek(4)
     return list(chunks(file, _FIRST_CHUNK, _HEADER + int.from_bytes(file.read(4), "little")))
+
+
+def is_cut_off(file: IO[bytes]) -> bool:
+    """An AVI of more than a gigabyte has several outermost chunks. One that was written to a pipe states no length."""
+    end = file.seek(0)
+    while file.read(4) == b"RIFF":
+        size = int.from_bytes(file.read(4), "little")
+        if size == _UNKNOWN_SIZE:
+            break
+        end += _HEADER + size
+        file.seek(end + end % 2)
+    return end > file.seek(0, io.SEEK_END)
 
 
 def extras(file: IO[bytes]) -> tuple[bytes, list[str]]:

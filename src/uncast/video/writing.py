@@ -38,6 +38,7 @@ def write(clip: Clip, picture: NewPicture | None, file: IO[bytes], suffix: str, 
                 left_out = _encode_alone(clip, picture, encoded, splice) + splice.write(encoded, file, clip.report)
         else:
             left_out = _from_movie(clip, source, picture, file, muxer)
+    left_out += clip.left_out
     others = [stream for stream in clip.container.streams.video if stream is not clip.picture and not is_cover(stream)]
     left_out += [f"the correction of {remux.name_of(stream)}" for stream in others]
     return list(dict.fromkeys(left_out))
