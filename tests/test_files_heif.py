@@ -97,7 +97,9 @@ def test_an_animation_keeps_its_sound(warm, tmp_path):
     tone = ["-f", "lavfi", "-i", "sine=d=0.6", "-movie_timescale", "600"]
     subprocess.run(["ffmpeg", "-v", "error", *tone, tmp_path / "tone.m4a"], check=True)
     tone = (tmp_path / "tone.m4a").read_bytes()
-    (source := tmp_path / "a.avif").write_bytes(tracks.completed(silent.read_bytes(), tracks.other_tracks(tone), 2))
+    (source := tmp_path / "a.avif").write_bytes(
+        tracks.completed(silent.read_bytes(), tracks.other_tracks(tone), 2, 1000)
+    )
     data, names = rewritten(source.read_bytes())
     assert names == "" and sound(data) == sound(tone) != []
     assert uncast.read(data).metadata.timing.loops == 2 and PIL.Image.open(io.BytesIO(data)).n_frames == 3

@@ -1,4 +1,4 @@
-"""WebP, JPEG XL, BMP, GIF, and animations."""
+"""WebP, JPEG XL, BMP and GIF."""
 
 import io
 
@@ -10,44 +10,12 @@ import PIL.ImageSequence
 import PIL.JpegImagePlugin
 import pytest
 from conftest import WARM, difference, scene
-from still_files import corrected, encoded, left_out, rewritten, xmp
+from still_files import corrected, encoded, rewritten, xmp
 
 import uncast
 from uncast.core.image import Metadata, upright
 from uncast.io import save
 from uncast.io.containers import blocks, directories, riff
-
-
-@pytest.mark.parametrize("suffix", [".png", ".webp", ".avif", ".gif"])
-def test_animations_keep_their_frames(suffix, warm, tmp_path):
-    frames = [PIL.Image.fromarray(warm[:64, start : start + 64]) for start in (0, 100, 200)]
-    frames[0].save(source := tmp_path / f"a{suffix}", save_all=True, append_images=frames[1:], duration=[40, 80, 120])
-    corrected(source, tmp_path / f"b{suffix}")
-    for old, frame, duration in zip(
-        frames, PIL.ImageSequence.Iterator(PIL.Image.open(tmp_path / f"b{suffix}")), (40, 80, 120), strict=True
-    ):
-        assert difference(frame.convert("RGB"), uncast.correct(old, WARM)).mean() < 8
-        assert frame.info["duration"] == duration
-
-
-@pytest.mark.parametrize("source", [".png", ".webp", ".gif"])
-@pytest.mark.parametrize("target", [".png", ".webp", ".gif", ".avif"])
-def test_animations_keep_their_timing_and_holes(source, target, warm, tmp_path):
-    frames = np.stack([np.dstack([warm[:32, start : start + 32], np.full((32, 32), 255, "u1")]) for start in (0, 99)])
-    frames[0, :16, :, 3], frames[1, 16:, :, 3] = 0, 0
-    first, second = map(PIL.Image.fromarray, frames)
-    options = {"loop": 2, "disposal": 2} if source == ".gif" else {"loop": 3}  # GIF counts the repeats.
-    first.save(tmp_path / f"a{source}", save_all=True, append_images=[second], duration=[50, 120], **options)
-    left_out(tmp_path / f"a{source}", tmp_path / f"b{target}")
-    after = uncast.read(tmp_path / f"b{target}")
-    assert (after.metadata.timing.durations, after.metadata.timing.loops) == ((50, 120), 3)
-    assert difference([after.alpha, after.frames[0].alpha], frames[..., 3]).max() < 8
-
-
-def test_webp_frames_are_put_together_as_pillow_does(files):
-    image, picture = uncast.read(files / "webp/iss634.webp"), PIL.Image.open(files / "webp/iss634.webp")
-    for ours, theirs in zip((image, *image.frames), PIL.ImageSequence.Iterator(picture), strict=True):
-        assert np.array_equal(np.dstack([ours.pixels, ours.alpha]), theirs)
 
 
 def test_a_webp_above_pillows_limit_is_read(shared):

@@ -53,10 +53,15 @@ def _each(image: Image, change: Callable[[Image], Image]) -> Image:
 
 def _frames_fitted(image: Image, entry: Format, left_out: list[str]) -> Image:
     timing = image.metadata.timing
-    if not image.frames or (timing and Holds.ANIMATION in entry.holds):
+    if timing and timing.poster and Holds.ANIMATION in entry.holds and Holds.POSTER not in entry.holds:
+        left_out.append("the still that stands in for the animation")
+        first, *others = image.frames
+        timing = replace(timing, poster=False)
+        image = replace(first, metadata=replace(image.metadata, timing=timing), frames=tuple(others))
+    if timing and image.frames and Holds.ANIMATION in entry.holds:
         return image
     still = replace(image, metadata=replace(image.metadata, timing=None))
-    if Holds.PAGES in entry.holds:
+    if not image.frames or Holds.PAGES in entry.holds:
         left_out += ["the animation's timing"] if timing else []
         return still
     left_out.append("further frames" if timing else "further pages")

@@ -19,6 +19,8 @@ class Holds(Flag):
     NOTHING = 0
     ALPHA = auto()
     ANIMATION = auto()
+    POSTER = auto()
+    """A still that stands in for the animation."""
     PAGES = auto()
     ORIENTATION = auto()
     PROFILE = auto()
@@ -34,6 +36,7 @@ class Holds(Flag):
 
 
 _PHOTO = Holds.ORIENTATION | Holds.PROFILE | Holds.GREY | Holds.EXIF | Holds.XMP
+_APNG = Holds.ANIMATION | Holds.POSTER
 _HDR = Holds.HDR | Holds.MASTERING
 
 
@@ -57,7 +60,7 @@ class Format:
 
 FORMATS = {
     "jpeg": Format("JPEG", (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo"), 8, "jpeg", _PHOTO | Holds.IPTC, 65500),
-    "png": Format("PNG", (".png", ".apng"), 16, "png", _PHOTO | _HDR | Holds.IPTC | Holds.ALPHA | Holds.ANIMATION),
+    "png": Format("PNG", (".png", ".apng"), 16, "png", _PHOTO | _HDR | _APNG | Holds.IPTC | Holds.ALPHA),
     "tiff": Format("TIFF", (".tif", ".tiff"), 32, "tiff", _PHOTO | Holds.IPTC | Holds.ALPHA | Holds.PAGES),
     "webp": Format("WebP", (".webp",), 8, "webp", _PHOTO & ~Holds.GREY | Holds.ALPHA | Holds.ANIMATION, 16383),
     "avif": Format("AVIF", (".avif",), 10, "avif", _PHOTO | _HDR | Holds.ALPHA | Holds.ANIMATION, 32768),

@@ -8,6 +8,7 @@ PICTURE, EXTENSION, END = b",", b"!", b";"
 COMMENT, APPLICATION = b"!\xfe", b"!\xff"
 _SCREEN_SIZE, _SCREEN_FLAGS = 13, 10
 _PICTURE_SIZE, _PICTURE_FLAGS = 10, 9
+_HAS_PALETTE, _PALETTE_SIZE = 0x80, 7
 _LONGEST = 255
 
 
@@ -49,7 +50,7 @@ def parse(data: bytes) -> list[Block]:
 def _with_palette(data: bytes, at: int, size: int, flags_at: int) -> Block:
     head = data[at : at + size]
     flags = head[flags_at] if len(head) == size else 0
-    colours = 2 << (flags & 7) if flags & 0x80 else 0
+    colours = 2 << (flags & _PALETTE_SIZE) if flags & _HAS_PALETTE else 0
     if at + size + 3 * colours > len(data):
         raise UncastError("the GIF data is cut off")
     return Block(head, data[at + size : at + size + 3 * colours])
@@ -61,6 +62,14 @@ def _end_of_parts(data: bytes, at: int) -> int:
             return at + 1
         at += 1 + data[at]
     raise UncastError("the GIF data is cut off")
+
+
+def placed(picture: Block, screen: Block, left: int, top: int) -> Block:
+    """A picture moved to this place on another screen. It takes the palette of its own screen along."""
+    size = picture.head[5:_PICTURE_FLAGS]
+    flags = picture.head[_PICTURE_FLAGS] | screen.head[_SCREEN_FLAGS] & (_HAS_PALETTE | _PALETTE_SIZE)
+    head = PICTURE + left.to_bytes(2, "little") + top.to_bytes(2, "little") + size + bytes([flags])
+    return Block(head, screen.palette, picture.data)
 
 
 def joined(parts: bytes) -> bytes:

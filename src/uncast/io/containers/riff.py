@@ -25,7 +25,11 @@ def chunks(data: bytes, at: int, end: int) -> list[Chunk]:
     return found
 
 
+def joined(parts: list[Chunk]) -> bytes:
+    """The inverse of `chunks`."""
+    return b"".join(kind + len(data).to_bytes(4, "little") + data + bytes(len(data) % 2) for kind, data in parts)
+
+
 def packed(parts: list[Chunk]) -> bytes:
     """A whole file."""
-    body = b"".join(kind + len(data).to_bytes(4, "little") + data + bytes(len(data) % 2) for kind, data in parts)
-    return b"RIFF" + (4 + len(body)).to_bytes(4, "little") + b"WEBP" + body
+    return joined([(b"RIFF", b"WEBP" + joined(parts))])

@@ -10,7 +10,7 @@ from uncast.errors import UncastError
 
 START, END = b"\xff\xd8\xff", b"\xff\xd9"
 APP0, APP1, APP2, APP11, APP13, APP14, APP15 = 0xE0, 0xE1, 0xE2, 0xEB, 0xED, 0xEE, 0xEF
-COMMENT, SCAN, TABLES = 0xFE, 0xDA, 0xDB
+COMMENT, SCAN, TABLES, RESTART_INTERVAL = 0xFE, 0xDA, 0xDB, 0xDD
 LONGEST = 65533
 """The most bytes in a segment's body."""
 JFIF_END = 20

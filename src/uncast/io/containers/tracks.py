@@ -8,6 +8,7 @@ from uncast.io.containers import boxes
 from uncast.io.containers.boxes import Cursor
 
 _SAMPLE_TABLE = (b"mdia", b"minf", b"stbl")
+_MEDIA_HEADER = (b"mdia", b"mdhd")
 _EDITS = (b"edts", b"elst")
 _PICTURES = (b"pict", b"vide", b"auxv")
 _REPEATS = 1
@@ -25,8 +26,8 @@ class Track:
 
 def other_tracks(data: bytes) -> list[Track]:
     movie = boxes.find(data, b"moov")
-    bodies = [body for body in _tracks(movie) if boxes.find(body, b"mdia", b"hdlr")[8:12] not in _PICTURES]
-    return [Track(body, _chunks(boxes.find(body, *_SAMPLE_TABLE), data), _timescale(movie)) for body in bodies]
+    bodies, timescale = itertools.filterfalse(_is_picture, _tracks(movie)), _timescale(boxes.find(movie, b"mvhd"))
+    return [Track(body, _chunks(boxes.find(body, *_SAMPLE_TABLE), data), timescale) for body in bodies]
 
 
 def plays(data: bytes) -> int:
@@ -41,17 +42,28 @@ def plays(data: bytes) -> int:
     return 0 if not once or not whole.strip(b"\xff") else min(-(-int.from_bytes(whole) // once), 0xFFFF)
 
 
-def completed(data: bytes, others: list[Track], times: int) -> bytes:
-    """A file that plays for ever, with further tracks and set to play so many times.
+def clock(data: bytes) -> tuple[int, list[int]]:
+    """Of the picture's track: its ticks a second, and those of each frame."""
+    track = next(filter(_is_picture, _tracks(boxes.find(data, b"moov"))), b"")
+    runs, durations = Cursor(boxes.find(track, *_SAMPLE_TABLE, b"stts")), list[int]()
+    for _ in range(runs.take(4)):
+        count, duration = runs.take(4), runs.take(4)
+        durations += [duration] * min(count, len(data) - len(durations))
+    return _timescale(boxes.find(track, *_MEDIA_HEADER)), durations
 
-    Its list of tracks moves to the end, so that no offset changes.
+
+def completed(data: bytes, others: list[Track], times: int, timescale: int) -> bytes:
+    """A file that plays for ever, with further tracks, set to play so many times and at so many ticks a second.
+
+    With further tracks, their list moves to the end, so that no offset changes.
     """
-    if not others and not times:
-        return data
     place = next(place for place in boxes.places(data) if place.kind == b"moov")
     movie = data[place.body : place.end]
-    timescale, tracks = _timescale(movie), _tracks(movie)
-    header = bytearray(boxes.find(movie, b"mvhd"))
+    header = _ticking(boxes.find(movie, b"mvhd"), timescale)
+    tracks = [
+        boxes.replaced(track, _MEDIA_HEADER, bytes(_ticking(boxes.find(track, *_MEDIA_HEADER), timescale)))
+        for track in _tracks(movie)
+    ]
     if times:
         length = times * _first_edit(boxes.find(tracks[0], *_EDITS))
         tracks = [_lasting(track, length) for track in tracks]
@@ -61,10 +73,16 @@ def completed(data: bytes, others: list[Track], times: int) -> bytes:
         tracks.append(_moved(track, len(tracks) + 1, at, timescale))
         at += sum(map(len, track.chunks))
     header[-4:] = (len(tracks) + 1).to_bytes(4)  # The next free id.
+    new = boxes.packed([(b"mvhd", bytes(header)), *((b"trak", track) for track in tracks)])
+    if not others:
+        return data[: place.body] + new + data[place.end :]
     samples = b"".join(chunk for track in others for chunk in track.chunks)
     blank = boxes.packed([(b"free", bytes(place.end - place.start - 8))])
-    new = boxes.packed([(b"mvhd", bytes(header)), *((b"trak", track) for track in tracks)])
     return data[: place.start] + blank + data[place.end :] + boxes.packed([(b"mdat", samples), (b"moov", new)])
+
+
+def _is_picture(track: bytes) -> bool:
+    return boxes.find(track, b"mdia", b"hdlr")[8:12] in _PICTURES
 
 
 def _tracks(movie: bytes) -> list[bytes]:
@@ -76,7 +94,7 @@ def _time_size(header: bytes | bytearray) -> int:
 
 
 def _after_dates(header: bytes | bytearray) -> slice:
-    """A movie's timescale, or a track's id."""
+    """The timescale of a movie or of its media, or a track's id."""
     start = 4 + 2 * _time_size(header)
     return slice(start, start + 4)
 
@@ -92,9 +110,14 @@ def _set(body: bytearray, field: slice, value: int) -> None:
     body[field] = min(value, 256**size - 1).to_bytes(size)
 
 
-def _timescale(movie: bytes) -> int:
-    header = boxes.find(movie, b"mvhd")
+def _timescale(header: bytes) -> int:
     return int.from_bytes(header[_after_dates(header)]) or 1
+
+
+def _ticking(header: bytes, timescale: int) -> bytearray:
+    new = bytearray(header)
+    _set(new, _after_dates(new), timescale)
+    return new
 
 
 def _first_edit(edits: bytes) -> int:

@@ -8,10 +8,11 @@ import imagecodecs
 import numpy as np
 
 from uncast.core.bands import cores
-from uncast.core.image import Image
+from uncast.core.image import Image, Timing
 from uncast.errors import UncastError
 from uncast.io.containers import boxes, tracks
 from uncast.io.containers.items import Container
+from uncast.io.formats import animation
 from uncast.io.formats.assembly import assembled
 from uncast.io.formats.heif import details, geometry
 from uncast.io.formats.heif import file as heif
@@ -33,6 +34,8 @@ class Animation:
     chroma: str = "420"
     tracks: tuple[tracks.Track, ...] = ()
     """Its sound, and any other tracks beside the picture's."""
+    timescale: int = 30_000
+    """Ticks a second."""
 
 
 def read(file: IO[bytes]) -> Image:
@@ -41,8 +44,8 @@ def read(file: IO[bytes]) -> Image:
 
 
 def write(image: Image, file: IO[bytes], quality: int | None) -> list[str]:
-    if image.metadata.timing or isinstance(image.metadata.native, Animation):
-        file.write(_animation(image, quality or QUALITY))
+    if timing := image.metadata.timing:
+        file.write(_animation(image, timing, quality or QUALITY))
         return []
     return heif.write(image, file, quality, _encode)
 
@@ -78,25 +81,46 @@ def _read_animation(data: bytes) -> Image:
     from uncast.io.formats import pillow
 
     container = Container.parse(data)
+    heif.check_whole(container)
     coding, stored = _coding(container), details.read(container, "avif")
     fields = details.colour(stored, coding.code_points)
     if coding.bits > 8 or profiles.is_hdr(fields):
         raise UncastError("animated AVIF in HDR, or of more than 8 bits, is not supported")
     with AvifImageFile(io.BytesIO(data)) as picture:
+        heif.check_held(picture.size, container.main.size())
         frames, timing = pillow.decode(picture, tracks.plays(data))
+    timescale, ticks = tracks.clock(data)  # Pillow rounds them to milliseconds, which sound would drift from.
+    timing = replace(timing, durations=tuple(1000 * each / timescale for each in ticks[: len(frames)]))
     others, attached = tracks.other_tracks(data), Attachments.of(data)
+    sound = ("the sound",) if others else ()
     lost = (*stored.lost, *stored.bound, *attached.bound, *signatures.lost(signatures.LOST in attached.lost))
-    if others and not timing:
-        lost, others = (*lost, "the sound"), []
-    stored = replace(stored, timing=timing, bound=("the sound",) if others else (), lost=lost)
-    return assembled(frames, stored, Animation(coding.chroma, tuple(others)), **fields)
+    if len(frames) == 1:  # libavif writes one frame only as a still.
+        return assembled(
+            frames, replace(stored, bound=(), lost=(*lost, *sound, "the animation's timing")), None, **fields
+        )
+    stored = replace(stored, timing=timing, bound=sound, lost=lost)
+    return assembled(frames, stored, Animation(coding.chroma, tuple(others), timescale), **fields)
 
 
-def _animation(image: Image, quality: int) -> bytes:
+def _animation(image: Image, timing: Timing, quality: int) -> bytes:
+    import PIL.Image
+
     from uncast.io.formats import pillow
 
     native = image.metadata.native if isinstance(image.metadata.native, Animation) else Animation()
     new = outgoing(image, dpi_in_exif=True)
-    blocks = {"exif": exif.PREFIX + new.exif if new.exif else None, "icc_profile": new.icc, "xmp": new.xmp}
-    data = pillow.encode(image, "AVIF", quality=quality, speed=_SPEED, subsampling=":".join(native.chroma), **blocks)
-    return tracks.completed(data, list(native.tracks), new.timing.loops if new.timing else 0)
+    first, *others = animation.frames(image)
+    data = pillow.encode(
+        first,
+        "AVIF",
+        save_all=True,
+        append_images=[PIL.Image.fromarray(samples) for samples in others],
+        duration=[max(1, each) for each in animation.ticks(timing.durations, native.timescale)],
+        quality=quality,
+        speed=_SPEED,
+        subsampling=":".join(native.chroma),
+        exif=exif.PREFIX + new.exif if new.exif else b"",
+        icc_profile=new.icc,
+        xmp=new.xmp,
+    )
+    return tracks.completed(data, list(native.tracks), timing.loops, native.timescale)

@@ -15,7 +15,8 @@ from uncast.io.containers import blocks
 from uncast.io.containers.blocks import APPLICATION, COMMENT, PICTURE, Block
 from uncast.io.containers.directories import Directory
 from uncast.io.conversion import at_depth
-from uncast.io.formats import pillow
+from uncast.io.formats import animation, pillow
+from uncast.io.formats.animation import Patch
 from uncast.io.formats.assembly import assembled
 from uncast.io.metadata import exif, signatures, xmp
 from uncast.io.metadata.outgoing import NOTHING, outgoing
@@ -24,7 +25,8 @@ _XMP, _ICC, _LOOPS = b"XMP DataXMP", b"ICCRGBG1012", b"NETSCAPE2.0"
 _NAME_END = 1 + len(_XMP)
 _XMP_END = b"\1" + bytes(range(255, -1, -1)) + b"\0"
 """XMP is not stored in parts. This leads a reader that takes it for parts to the end all the same."""
-_RESTORE_BACKGROUND = 2
+_LEFT, _CLEARED = 1, 2
+"""What becomes of a frame after its time."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,9 @@ def read(file: IO[bytes]) -> Image:
 def _decode(found: list[Block]) -> tuple[list[np.ndarray], Timing | None]:
     with GifImageFile(io.BytesIO(b"".join(map(bytes, found)))) as picture:
         repeats = picture.info.get("loop")
-        return pillow.decode(picture, 1 if repeats is None else repeats + 1 if repeats else 0)
+        plays = 0 if repeats == 0 else 1 + (repeats or 0)
+        frames, timing = pillow.decode(picture, plays)
+    return frames, timing if len(frames) > 1 else None
 
 
 def _application(found: list[Block], name: bytes) -> bytes:
@@ -79,14 +83,14 @@ def write(image: Image, file: IO[bytes], quality: int | None) -> list[str]:
     frames, left_out = [at_depth(frame, 8) for frame in (image, *image.frames)], []
     found = _with_new_palettes(native.blocks, frames) if image.metadata.timing == native.stored.timing else None
     if not found:
-        found = _with_details(blocks.parse(_quantised(image)), [*filter(_is_detail, native.blocks)])
+        found = _with_details(_quantised(image), [*filter(_is_detail, native.blocks)])
         left_out = _beyond_a_palette(frames)
     new = outgoing(image, native.stored)
     if new.icc != native.stored.icc:
         found = _with_application(found, _ICC, blocks.in_parts(new.icc) if new.icc else b"")
     if new.xmp != native.stored.xmp:
         found = _with_application(found, _XMP, new.xmp.rstrip(b"\0") + _XMP_END if new.xmp else b"")
-    if any(map(_is_detail, found)):
+    if any(block.head.startswith(blocks.EXTENSION) for block in found):
         found[0] = found[0]._replace(head=b"GIF89a" + found[0].head[6:])
     file.writelines(map(bytes, found))
     return left_out
@@ -113,11 +117,23 @@ def _has_same_shape(old: tuple[np.ndarray, np.ndarray | None], frame: Image) -> 
     return pixels.shape == frame.pixels.shape and np.array_equal(alpha, frame.alpha)  # type: ignore[arg-type]
 
 
-def _quantised(image: Image) -> bytes:
-    plays = image.metadata.timing.loops if image.metadata.timing else 1
-    repeats = None if plays == 1 else max(plays - 1, 0)
+def _quantised(image: Image) -> list[Block]:
+    """A hole cannot be drawn over a colour, so frames with alpha are whole, and are cleared after their time."""
+    timing = image.metadata.timing or Timing((0,), 1, poster=False)
     has_alpha = any(frame.alpha is not None for frame in (image, *image.frames))
-    return pillow.encode(image, "GIF", loop=repeats, disposal=_RESTORE_BACKGROUND if has_alpha else None)
+    pictures = animation.frames(image)
+    patches = (Patch(0, 0, samples) for samples in pictures) if has_alpha else animation.patches(pictures)
+    found = []
+    for patch, duration in zip(patches, animation.ticks(timing.durations, 100), strict=True):
+        options = {"duration": 10 * min(duration, 0xFFFF), "disposal": _CLEARED if has_alpha else _LEFT}
+        if not found and timing.loops != 1:
+            options["loop"] = min(max(timing.loops - 1, 0), 0xFFFF)  # GIF counts the repeats.
+        screen, *controls, picture, end = blocks.parse(pillow.encode(patch.samples, "GIF", interlace=False, **options))
+        if found:
+            found += [*controls, blocks.placed(picture, screen, patch.left, patch.top)]
+        else:
+            found = [screen, *controls, picture]
+    return [*found, end]
 
 
 def _beyond_a_palette(frames: list[Image]) -> list[str]:

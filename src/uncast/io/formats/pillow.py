@@ -1,4 +1,4 @@
-"""Pillow images, and the animations that Pillow codes for us."""
+"""Pillow images, and the formats that Pillow codes for us."""
 
 import io
 from typing import Any
@@ -9,7 +9,6 @@ import PIL.Image
 from uncast.core.image import Image, Metadata, Timing, join_channels
 from uncast.errors import UncastError
 from uncast.io.containers import directories
-from uncast.io.conversion import integer_samples
 from uncast.io.formats.assembly import from_samples
 from uncast.io.limits import check_size
 from uncast.io.metadata import exif
@@ -22,6 +21,8 @@ def samples_of(picture: PIL.Image.Image) -> np.ndarray:
         raise UncastError(f"{picture.mode} is not supported; convert it to RGB first")
     if picture.mode in ("P", "PA", "RGBa", "RGBX"):
         picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
+    elif picture.mode in ("L", "RGB") and picture.has_transparency_data:  # One colour stands for it.
+        picture = picture.convert(f"{picture.mode}A")
     return np.asarray(picture.convert("L") if picture.mode == "1" else picture)
 
 
@@ -49,14 +50,14 @@ def like(original: PIL.Image.Image, image: Image) -> PIL.Image.Image:
             picture, mode = original.copy(), original.palette.mode if original.palette else "RGB"
             picture.putpalette(np.column_stack([palette, old[:, 3]])[:, : len(mode)].tobytes(), mode)
             return picture
-    elif original.mode != "PA" and picture.mode != original.mode:
+    elif original.mode not in ("PA", "RGB"):
         picture = picture.convert(original.mode)
     picture.info = {key: value for key, value in original.info.items() if key != "transparency"}
     return picture
 
 
-def decode(picture: Any, plays: int) -> tuple[list[np.ndarray], Timing | None]:
-    """The samples of each frame, and how they play if there are several.
+def decode(picture: Any, plays: int) -> tuple[list[np.ndarray], Timing]:
+    """The samples of each frame, and how they play.
 
     `picture` comes from a plugin's own class, since `PIL.Image.open` has a process-wide size limit below ours.
     """
@@ -67,19 +68,10 @@ def decode(picture: Any, plays: int) -> tuple[list[np.ndarray], Timing | None]:
         frames.append(samples_of(picture))
         durations.append(picture.info.get("duration", 0))
     poster = bool(picture.info.get("default_image"))
-    return frames, Timing(tuple(durations[1:] if poster else durations), plays, poster) if len(frames) > 1 else None
+    return frames, Timing(tuple(durations[1:] if poster else durations), plays, poster)
 
 
-def encode(image: Image, kind: str, **options: Any) -> bytes:
-    """With its frames if it is an animation. A poster is a frame of the file only in PNG."""
-    pictures = [PIL.Image.fromarray(integer_samples(frame, 8)) for frame in (image, *image.frames)]
-    if timing := image.metadata.timing:
-        pictures = pictures[1:] if timing.poster and kind != "PNG" else pictures
-        if len({picture.mode for picture in pictures}) > 1:
-            pictures = [picture.convert("RGBA") for picture in pictures]
-        durations = list(timing.durations) if kind == "PNG" else [round(each) for each in timing.durations]
-        played = {"duration": durations, "loop": timing.loops, "default_image": timing.poster}
-        options = {"save_all": True, "append_images": pictures[1:], **played, **options}
+def encode(samples: np.ndarray, kind: str, **options: Any) -> bytes:
     buffer = io.BytesIO()
-    pictures[0].save(buffer, kind, **{name: value for name, value in options.items() if value is not None})
+    PIL.Image.fromarray(samples).save(buffer, kind, **options)
     return buffer.getvalue()

@@ -10,6 +10,7 @@ import numpy as np
 
 from uncast.core.image import Image, Metadata
 from uncast.errors import UncastError
+from uncast.io.containers import units
 from uncast.io.containers.item_packing import pack
 from uncast.io.containers.items import Container, Item
 from uncast.io.conversion import at_depth, depth, integer_samples
@@ -42,6 +43,7 @@ def read(data: bytes, kind: str, decode: Decoder) -> Image:
     container = Container.parse(data)
     check_size(*container.main.size())
     _check_simple(container)
+    check_whole(container)
     attachments, stored = Attachments.of(data), details.read(container, kind)
     stored = replace(stored, bound=stored.bound + attachments.bound, lost=stored.lost + attachments.lost)
     samples, coding = decode(data, container)
@@ -61,6 +63,22 @@ def _check_simple(container: Container) -> None:
         is_own = number == container.primary or number in parts or item.references.keys() & {b"auxl", b"thmb"}
         if item.kind in (*CODED, b"grid") and not is_own:
             raise UncastError("HEIF files that hold several photos are not supported")
+
+
+def check_whole(container: Container) -> None:
+    """The decoders scale a picture to any size that is claimed, and draw nonsense where its data has a hole."""
+    for item in container.items.values():
+        if item.kind == b"hvc1" and units.is_damaged_hevc(item.data, item.property(b"hvcC")):
+            raise UncastError("the HEIC data is damaged: part of the picture is missing")
+        if item.kind == b"av01":
+            check_held(item.size(), units.av1_size(item.data))
+        if item.kind == b"grid":
+            check_held(item.size(), geometry.tiled_size(container, item))
+
+
+def check_held(claimed: tuple[int, int], held: tuple[int, int]) -> None:
+    if claimed[0] > held[0] or claimed[1] > held[1]:
+        raise UncastError("it is damaged: it claims {}x{} pixels, and holds {}x{}".format(*claimed, *held))
 
 
 def _checksum(alpha: np.ndarray | None) -> int | None:

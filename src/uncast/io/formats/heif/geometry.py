@@ -23,6 +23,13 @@ def columns(item: Item) -> int:
     return item.data[3] + 1 if item.kind == b"grid" else 1
 
 
+def tiled_size(container: Container, item: Item) -> tuple[int, int]:
+    """The width and height that its tiles cover."""
+    found, across = tiles(container, item), columns(item)
+    width, height = found[0].size()
+    return width * across, height * (len(found) // across)
+
+
 def orientation(item: Item) -> int:
     """Its rotations and mirrorings, as one EXIF orientation."""
     shown = _CORNERS

@@ -1,5 +1,6 @@
 """Decode a JPEG's picture, and make sure that all of it is there. libjpeg fills in what is missing without a word."""
 
+import re
 import zlib
 
 import imagecodecs
@@ -12,15 +13,23 @@ from uncast.io.limits import check_claim, check_size
 
 _FILL = 128
 """The value of every sample in a block that has no data."""
-_NOISE = b"".join(bytes(range(1, 255, 3)) + bytes([0xFF, restart]) for restart in (*range(0xD0, 0xD8), 0xD0))
+_RESTARTS = bytes(range(0xD0, 0xD8))
+_RESTART = re.compile(rb"\xff([\xd0-\xd7])")
+_NOISE = b"".join(bytes(range(1, 255, 3)) + bytes([0xFF, restart]) for restart in _RESTARTS + _RESTARTS[:1])
 """Coded data that means nothing, with every restart marker, so that a decoder that wants more will use it."""
 
 
 def decode(data: bytes, stream: Stream, frame: Frame) -> np.ndarray:
     _check_header(frame, stream.end)
+    return whole(data, stream, frame)
+
+
+def whole(data: bytes, stream: Stream, frame: Frame) -> np.ndarray:
+    """The samples of an 8-bit picture of any number of channels."""
     scans = [segment for segment in stream.segments if segment.marker == SCAN]
     _check_scans(scans, frame, stream.is_closed)
     if stream.is_closed and len(scans) == 1:
+        _check_restarts(data, stream, scans[0])
         samples = imagecodecs.jpeg8_decode(data)
         if (samples[-1, -1] != _FILL).any():
             return samples
@@ -42,6 +51,14 @@ def _decoded_twice(coded: bytes, is_closed: bool) -> np.ndarray:
     if zlib.crc32(samples) != with_noise:
         raise UncastError("the JPEG data is cut off: part of the picture is missing")
     return samples
+
+
+def _check_restarts(data: bytes, stream: Stream, scan: Segment) -> None:
+    """Restart markers count round from 0 to 7, so one that is out of turn shows a hole."""
+    if any(segment.marker == segments.RESTART_INTERVAL for segment in stream.segments):
+        found = b"".join(_RESTART.findall(data, scan.offset + len(scan.body), stream.end))
+        if not (_RESTARTS * (1 + len(found) // 8)).startswith(found):
+            raise UncastError("the JPEG data is damaged: part of the picture is missing")
 
 
 def _check_header(frame: Frame, size: int) -> None:

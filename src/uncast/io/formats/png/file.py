@@ -12,9 +12,9 @@ from uncast.core.image import Image, Metadata, join_channels
 from uncast.errors import UncastError
 from uncast.io.containers import chunks
 from uncast.io.containers.chunks import Chunk
-from uncast.io.conversion import at_depth, depth, integer_samples
+from uncast.io.conversion import at_depth, depth
 from uncast.io.formats.assembly import assembled
-from uncast.io.formats.png import colour, details
+from uncast.io.formats.png import colour, details, encoding
 from uncast.io.limits import DEFLATE_RATIO, check_claim, check_size
 from uncast.io.metadata.outgoing import NOTHING
 from uncast.io.palettes import palette_for
@@ -120,14 +120,7 @@ def _decoded(layout: list[Chunk]) -> np.ndarray:
 
 
 def _with_new_data(old: list[Chunk], image: Image, left_out: list[str]) -> list[Chunk]:
-    if image.metadata.timing:
-        from uncast.io.formats import pillow
-
-        encoded = pillow.encode(image, "PNG")
-    else:
-        fastest = {"strategy": imagecodecs.PNG.STRATEGY.RLE, "filter": imagecodecs.PNG.FILTER.PAETH}
-        encoded = imagecodecs.png_encode(integer_samples(image, depth(image)), 2, **fastest)
-    header, *body = (chunk for chunk in chunks.parse(bytes(encoded))[0] if chunk.kind in _LAYOUT)
+    header, *body = encoding.encode(image)
     ancillary = [chunk for chunk in old if chunk.kind in _ANCILLARY]
     kept = [chunk for chunk in ancillary if _still_holds(chunk, _Header.parse(old[0].body), _Header.parse(header.body))]
     left_out += [_ANCILLARY[chunk.kind] for chunk in ancillary if chunk not in kept]

@@ -11,9 +11,10 @@ from tifffile import COMPRESSION, PHOTOMETRIC, PLANARCONFIG, SAMPLEFORMAT
 from uncast.core.bands import cores
 from uncast.core.image import Image
 from uncast.errors import UncastError
-from uncast.io.containers import directories
+from uncast.io.containers import directories, segments
 from uncast.io.containers.window import Window
 from uncast.io.conversion import times_alpha
+from uncast.io.formats.jpeg import decoding
 from uncast.io.formats.tiff import details
 from uncast.io.formats.tiff.page import ALPHA, DATA, PREMULTIPLIED, Native
 from uncast.io.limits import DEFLATE_RATIO, MOST_PIXELS, check_claim, check_size
@@ -49,6 +50,7 @@ def read(file: IO[bytes]) -> Image:
         for page in pages:
             _check_kind(page)
             _check_whole(page, len(data))
+            _check_jpeg(page, data)
         first, *others = (_page(page, directories.parse(data, page.offset)) for page in pages)
     return replace(first, frames=tuple(others))
 
@@ -73,6 +75,18 @@ def _check_whole(page: Any, size: int) -> None:
     if page.compression in _BEST_RATIOS and not is_sparse:
         least = page.size * page.bitspersample // 8 // _BEST_RATIOS[page.compression]
         check_claim(page.imagewidth, page.imagelength, least, sum(page.databytecounts))
+
+
+def _check_jpeg(page: Any, data: Window) -> None:
+    """Each strip or tile is a JPEG of its own, but for the tables that they may share."""
+    if page.compression != COMPRESSION.JPEG or page.bitspersample != 8 or page.jpegheader:
+        return
+    head = (page.jpegtables or b"").removesuffix(segments.END)
+    for start, length in zip(page.dataoffsets, page.databytecounts, strict=True):
+        if part := data[start : start + length]:
+            coded = head + part[2:] if head else part
+            stream = segments.walk(coded)
+            decoding.whole(coded, stream, segments.frame(stream.segments))
 
 
 def _page(page: Any, directory: directories.Directory) -> Image:
