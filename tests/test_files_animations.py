@@ -108,3 +108,13 @@ def test_a_transparent_colour_in_an_animation_becomes_alpha(warm, tmp_path):
     after = uncast.read(tmp_path / "b.png")
     for frame in (after, *after.frames):
         assert not frame.alpha[:4].any() and frame.alpha[4:].all()
+
+
+def test_an_avif_keeps_its_date_and_tags(exiftool, warm, tmp_path):
+    uncast.write(animation([warm[:16, :16]] * 2, (40, 80)), source := tmp_path / "a.avif")
+    tool("exiftool", "-QuickTime:CreateDate=2020:01:02 03:04:05", "-ItemList:Artist=Me", "-XMP:Rating=3", source)
+    assert left_out(source, tmp_path / "b.avif") == ""
+    tags = exiftool(tmp_path / "b.avif")
+    assert tags["QuickTime:CreateDate"] == "2020:01:02 03:04:05"
+    assert (tags["ItemList:Artist"], tags["XMP-xmp:Rating"]) == ("Me", 3)
+    assert "the clip's tags" in left_out(source, tmp_path / "b.png")

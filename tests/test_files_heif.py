@@ -20,7 +20,7 @@ from still_files import corrected, encoded, left_out, rewritten
 
 import uncast
 from uncast.io import save
-from uncast.io.containers import boxes, tracks
+from uncast.io.containers import boxes, movie, tracks
 from uncast.io.containers.items import Container
 
 
@@ -97,9 +97,10 @@ def test_an_animation_keeps_its_sound(warm, tmp_path):
     tone = ["-f", "lavfi", "-i", "sine=d=0.6", "-movie_timescale", "600"]
     subprocess.run(["ffmpeg", "-v", "error", *tone, tmp_path / "tone.m4a"], check=True)
     tone = (tmp_path / "tone.m4a").read_bytes()
-    (source := tmp_path / "a.avif").write_bytes(
-        tracks.completed(silent.read_bytes(), tracks.other_tracks(tone), 2, 1000)
-    )
+    (track,) = movie.read_index(io.BytesIO(tone)).all(b"trak")
+    chunks = [tone[start:end] for start, end in zip(*movie.chunks(track.at(movie.TABLES)), strict=True)]
+    beside = tracks.Movie(1000, others=(tracks.Track(track, chunks, 600),))
+    (source := tmp_path / "a.avif").write_bytes(tracks.completed(silent.read_bytes(), beside, 2))
     data, names = rewritten(source.read_bytes())
     assert names == "" and sound(data) == sound(tone) != []
     assert uncast.read(data).metadata.timing.loops == 2 and PIL.Image.open(io.BytesIO(data)).n_frames == 3

@@ -16,7 +16,7 @@ from still_files import SUFFIXES, encoded, xmp
 import uncast
 from uncast.core.image import Metadata
 from uncast.io import save
-from uncast.io.containers import blocks, boxes, chunks, directories, riff, segments, tags, tracks, units
+from uncast.io.containers import blocks, boxes, chunks, directories, movie, riff, segments, tags, tracks, units
 from uncast.io.containers.item_packing import pack
 from uncast.io.containers.items import Container, Item
 from uncast.io.containers.window import Window
@@ -119,8 +119,8 @@ def example(name):
     if name == "animated.avif":
         first, second = PIL.Image.fromarray(pixels), PIL.Image.fromarray(pixels[::-1])
         first.save(buffer := io.BytesIO(), "AVIF", save_all=True, append_images=[second], duration=50)
-        track = boxes.find(buffer.getvalue(), b"moov", b"trak").replace(b"pict", b"meta")
-        return tracks.completed(buffer.getvalue(), [tracks.Track(track, [bytes(2000)], 1000)], 2, 1000)
+        track = movie.Box.parse(b"trak", boxes.find(buffer.getvalue(), b"moov", b"trak").replace(b"pict", b"meta"))
+        return tracks.completed(buffer.getvalue(), tracks.Movie(others=(tracks.Track(track, [bytes(2000)], 1000),)), 2)
     metadata = Metadata(orientation=6, xmp=xmp(), iptc=b"\x1c\2\x50\0\1a", dpi=(72, 72))
     return encoded(uncast.Image(pixels, metadata=metadata), name)
 
@@ -140,7 +140,7 @@ PARSERS = {
     ".webp": riff.parse,
     ".heic": lambda data: (pack(Container.parse(data)), heif.check_whole(Container.parse(data))),
     ".gif": blocks.parse,
-    "animated.avif": lambda data: (tracks.other_tracks(data), tracks.plays(data), tracks.clock(data)),
+    "animated.avif": lambda data: (tracks.Movie.of(data), tracks.plays(data), tracks.durations(data, 2)),
     ".avif": lambda data: units.av1_size(Container.parse(data).main.data),
 }
 

@@ -1,6 +1,7 @@
-"""The parsers of MP4 boxes and AVI chunks."""
+"""The parsers of MP4 boxes, AVI chunks, Matroska elements and transport streams."""
 
 import io
+import zlib
 from contextlib import suppress
 
 import numpy as np
@@ -10,8 +11,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from uncast import UncastError
-from uncast.video import movie, riff
-from uncast.video.movie import Box
+from uncast.io.containers import movie
+from uncast.io.containers.movie import Box
+from uncast.video import matroska, riff, transport
 from uncast.video.splice import Splice
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
@@ -66,3 +68,27 @@ def test_large_files_get_wide_sizes_and_offsets(tmp_path, monkeypatch):
     data = (tmp_path / "wide.mp4").read_bytes()
     assert b"co64" in data and b"\0\0\0\1mdat" in data and other_packets(tmp_path / "wide.mp4") == other_packets(source)
     assert np.array_equal(*([f.to_ndarray() for f in decoded(tmp_path / name)] for name in ("wide.mp4", "narrow.mp4")))
+
+
+@seeded
+@given(st.lists(st.binary(max_size=100), min_size=1, max_size=5), st.data())
+def test_matroska_blocks_are_walked_and_any_change_to_them_is_found(blocks, data):
+    def element(name, body):
+        return bytes.fromhex(name) + (0x4000 + len(body)).to_bytes(2) + body
+
+    body = b"".join(element("a3", block) for block in blocks)
+    whole = element("18538067", element("1f43b675", element("bf", zlib.crc32(body).to_bytes(4, "little")) + body))
+    assert list(matroska.checked(io.BytesIO(whole)))[-1] == len(whole)
+    changed = bytearray(whole)
+    changed[-data.draw(st.integers(1, len(body)))] ^= data.draw(st.integers(1, 255))
+    for bad in (changed, whole[: data.draw(st.integers(1, len(whole) - 1))]):
+        with pytest.raises(UncastError):
+            list(matroska.checked(io.BytesIO(bad)))
+
+
+@seeded
+@given(st.lists(st.binary(min_size=11, max_size=11), min_size=16, max_size=40))
+def test_the_recordings_of_a_transport_stream_make_up_the_file(headers):
+    whole = b"".join((b"G" + header).ljust(188, b"\xff") for header in headers)
+    parts = transport.recordings(io.BytesIO(whole), lambda: None)
+    assert b"".join(whole[part.start : part.stop] for part in parts) == whole

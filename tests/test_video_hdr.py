@@ -11,7 +11,7 @@ from conftest import WARM
 import uncast
 from uncast.colour import curves, spaces
 from uncast.core.edit import Edit
-from uncast.video import movie
+from uncast.io.containers import movie
 from uncast.video.shots import find_shots
 
 FROM_SRGB = np.linalg.inv(spaces.to_srgb(spaces.BT2020))

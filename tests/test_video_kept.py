@@ -8,9 +8,9 @@ import pytest
 from clips import corrected, decoded, made, other_packets, tool
 from conftest import SHARED
 
+from uncast.io.containers import movie
 from uncast.io.metadata import signatures
 from uncast.io.registry import VIDEO_SUFFIXES
-from uncast.video import movie
 
 CLIPS = [
     str(path.relative_to(SHARED)) for folder in ("files", "faults") for path in sorted(SHARED.glob(f"{folder}/**/*"))
@@ -156,3 +156,9 @@ def test_matroska_keeps_subtitles_chapters_attachments_and_projection(shared, ph
 def test_another_container_names_what_it_cannot_hold(shared, tmp_path, name, suffix, lost):
     assert corrected(shared / "faults" / name, tmp_path / f"a{suffix}") == lost
     assert len(decoded(tmp_path / f"a{suffix}")) == len(decoded(shared / "faults" / name))
+
+
+def test_a_fragmented_clip_keeps_its_title_where_players_look(exiftool, tmp_path):
+    source = made(tmp_path / "a.mp4", H264, "-movflags frag_keyframe+empty_moov -metadata title=Garden")
+    assert corrected(source, tmp_path / "b.mp4") == []
+    assert exiftool(tmp_path / "b.mp4")["ItemList:Title"] == "Garden"

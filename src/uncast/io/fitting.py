@@ -15,6 +15,7 @@ _DETAILS: list[tuple[Holds, str, Any, str]] = [
     (Holds.EXIF, "exif", b"", "EXIF"),
     (Holds.XMP, "xmp", b"", "XMP"),
     (Holds.IPTC, "iptc", b"", "IPTC"),
+    (Holds.RESOLUTION, "dpi", None, "the resolution"),
     (Holds.MASTERING, "light_levels", None, "the HDR light levels"),
     (Holds.MASTERING, "mastering", b"", "the HDR mastering display"),
 ]

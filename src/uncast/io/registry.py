@@ -29,13 +29,14 @@ class Holds(Flag):
     EXIF = auto()
     XMP = auto()
     IPTC = auto()
+    RESOLUTION = auto()
     HDR = auto()
     """The PQ and HLG curves."""
     MASTERING = auto()
     """HDR's light levels and mastering display."""
 
 
-_PHOTO = Holds.ORIENTATION | Holds.PROFILE | Holds.GREY | Holds.EXIF | Holds.XMP
+_PHOTO = Holds.ORIENTATION | Holds.PROFILE | Holds.GREY | Holds.EXIF | Holds.XMP | Holds.RESOLUTION
 _APNG = Holds.ANIMATION | Holds.POSTER
 _HDR = Holds.HDR | Holds.MASTERING
 
@@ -66,7 +67,7 @@ FORMATS = {
     "avif": Format("AVIF", (".avif",), 10, "avif", _PHOTO | _HDR | Holds.ALPHA | Holds.ANIMATION, 32768),
     "heic": Format("HEIC", (".heic", ".heif", ".hif"), 10, "heic", _PHOTO | _HDR | Holds.ALPHA, 32768),
     "jxl": Format("JPEG XL", (".jxl",), 32, "jxl", _PHOTO & ~Holds.ORIENTATION | Holds.HDR | Holds.ALPHA),
-    "bmp": Format("BMP", (".bmp",), 8, "bmp", Holds.PROFILE | Holds.ALPHA),
+    "bmp": Format("BMP", (".bmp",), 8, "bmp", Holds.PROFILE | Holds.ALPHA | Holds.RESOLUTION),
     "gif": Format("GIF", (".gif",), 8, "gif", Holds.XMP | Holds.ALPHA | Holds.ANIMATION, 65535),
     "raw": Format("RAW", RAW_SUFFIXES, 0, "raw"),
 }

@@ -68,7 +68,8 @@ def _of_matroska(file: IO[bytes], picture: Any) -> Iterator[Any]:
         if (packet.pos or 0) >= whole_to:
             whole_to = next((offset for offset in offsets if offset > (packet.pos or 0)), whole_to)
         yield packet
-    deque(offsets, maxlen=0)
+    for _ in offsets:  # What follows the last packet that FFmpeg found.
+        pass
 
 
 def _of_recordings(path: Path, parts: list[range], picture: Any, report: Callable[[], None]) -> Iterator[Any]:
@@ -82,8 +83,6 @@ def _of_recordings(path: Path, parts: list[range], picture: Any, report: Callabl
             timed = [each for each in recording.streams if each.id in ends and each.start_time is not None]
             shift = max((ends[stream.id] - stream.start_time for stream in timed), default=0)
             for packet in _of_recording(recording, picture.id, bool(part.start), report):
-                if packet.stream.id not in streams:
-                    continue
                 packet.stream = stream = streams[packet.stream.id]
                 if packet.dts is not None:
                     packet.dts += shift
@@ -98,8 +97,7 @@ def _of_recordings(path: Path, parts: list[range], picture: Any, report: Callabl
 
 
 def _tracks(container: Any) -> dict[int, str]:
-    streams = [*container.streams.video, *container.streams.audio]
-    return {stream.id: stream.codec_context.name for stream in streams if stream.codec_context}
+    return {stream.id: stream.codec_context.name if stream.codec_context else "" for stream in container.streams}
 
 
 def _of_recording(recording: Any, picture_id: int, is_joined: bool, report: Callable[[], None]) -> Iterator[Any]:

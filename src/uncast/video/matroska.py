@@ -55,12 +55,14 @@ def _element(data: Window, at: int) -> _Element:
 
 def _number(data: Window, at: int) -> bytes:
     """Its first byte has a leading zero for each further byte."""
-    start = data[at : at + 8]
-    return start[: 9 - int.from_bytes(start[:1]).bit_length()]
+    width = 9 - int.from_bytes(data[at : at + 1]).bit_length()
+    if at + width > len(data):
+        raise UncastError("the video data is cut off or damaged")
+    return data[at : at + width]
 
 
 def _check_sum(data: Window, cluster: _Element) -> None:
-    if cluster.end is None or _number(data, cluster.body) != _CHECKSUM:
+    if cluster.end is None or data[cluster.body : cluster.body + 1] != _CHECKSUM:
         return
     stated, found = _element(data, cluster.body).body, 0
     for start in range(stated + 4, cluster.end, _BLOCK):

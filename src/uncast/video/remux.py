@@ -8,8 +8,8 @@ from typing import IO, Any
 import av
 
 from uncast.errors import UncastError
+from uncast.io.containers import movie
 from uncast.io.metadata import signatures
-from uncast.video import movie
 from uncast.video.codecs import ALPHA_BESIDE_FRAMES, BLU_RAY, takes
 from uncast.video.reading import Clip, is_cover
 
@@ -23,6 +23,7 @@ _OF_THE_OLD_FILE = (
 )
 """The starts of the tags that tell how the source was stored."""
 _OF_THE_CONTAINER = ("handler_name", "filename", "mimetype")
+_USUAL_TAGS = {"title", "artist", "album", "comment", "copyright", "date", "genre", "creation_time"}
 _REBUILT_SIDE_DATA = {"cpb_properties", "dovi_conf", "palette", "audio_service_type"}
 _READ_BY_FFMPEG = {b"meta", b"chpl", b"loci", b"free", b"name", b"hnti"}
 _COVER_SUFFIXES = {"mjpeg": "jpeg"}
@@ -48,9 +49,11 @@ def muxer_options(clip: Clip, muxer: str) -> dict[str, str]:
         codecs = {_codec(stream) for stream in clip.container.streams if stream.type != "video"}
         return {"mpegts_copyts": "1", "mpegts_m2ts_mode": str(int(codecs <= BLU_RAY))}
     options = {"output_ts_offset": f"{-clip.start:f}"} if clip.kind == "mpegts" else {}
-    if muxer in ("mp4", "mov"):  # Of its two kinds of tags, one has any names and the other has cover art.
+    if muxer in ("mp4", "mov"):
+        # Of its two kinds of tags, one has any names. The other has cover art, and is the one that players show.
         has_cover = any(map(is_cover, clip.container.streams))
-        return options | {"strict": "unofficial"} | ({} if has_cover else {"movflags": "use_metadata_tags"})
+        is_usual = {name.lower() for name in _tags(clip.container)} <= _USUAL_TAGS
+        return options | {"strict": "unofficial"} | ({} if has_cover or is_usual else {"movflags": "use_metadata_tags"})
     return options | {"fflags": "bitexact"}  # No random ids, so that a second run gives the same bytes.
 
 

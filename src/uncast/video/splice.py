@@ -12,12 +12,11 @@ from typing import IO
 import numpy as np
 
 from uncast.errors import UncastError
+from uncast.io.containers import movie
 from uncast.io.containers.boxes import Place
+from uncast.io.containers.movie import TABLES, Box
 from uncast.io.metadata import signatures
-from uncast.video import movie
-from uncast.video.movie import Box
 
-_TABLES = "mdia/minf/stbl"
 _BLOCK = 1 << 22
 _FIXED_FIELDS = 78
 """Bytes of a picture's sample entry before its boxes."""
@@ -68,7 +67,7 @@ class Splice:
     def write(self, encoded: IO[bytes], output: IO[bytes], report: Callable[[], None]) -> list[str]:
         """`encoded` is a file that holds the new picture alone. Names what was left out. Can be called once."""
         old, new = self._pictures[0], movie.read_index(encoded).at("trak")
-        swaps = self._swap_chunks(old.at(_TABLES), new.at(_TABLES))
+        swaps = self._swap_chunks(old.at(TABLES), new.at(TABLES))
         _adopt(old, new)
         signed = [_Swap(span.start, span.end) for span in self._spans if span.kind == signatures.UUID]
         swaps += self._resize_media_boxes(swaps) + signed
@@ -86,10 +85,10 @@ class Splice:
 
     def _is_plain(self) -> bool:
         """Whether the chunk tables hold all of the offsets, and the picture's chunks lie apart in media boxes."""
-        tables = self._pictures[0].at(_TABLES)
-        if self._index.all(b"mvex") or not tables.all(b"stsz") or any(t.at(_TABLES).all(b"saio") for t in self._tracks):
+        tables = self._pictures[0].at(TABLES)
+        if self._index.all(b"mvex") or not tables.all(b"stsz") or any(t.at(TABLES).all(b"saio") for t in self._tracks):
             return False
-        starts, ends = _chunks(tables)
+        starts, ends = movie.chunks(tables)
         order = starts.argsort()
         inside = sum(((span.body <= starts) & (ends <= span.end)).sum() for span in self._media())
         return bool(inside == len(starts) and (starts < ends).any() and (ends[order][:-1] <= starts[order][1:]).all())
@@ -102,7 +101,7 @@ class Splice:
 
         `new` gets the chunks' tables, with the offsets that they have in the source.
         """
-        starts, ends = _chunks(old)
+        starts, ends = movie.chunks(old)
         before = movie.samples_before_chunks(old)
         before = -(-before * movie.sample_count(new) // before[-1])
         offsets = movie.chunk_offsets(new)[0] + movie.bytes_before(new, before)  # A lone track has no gaps.
@@ -125,7 +124,7 @@ class Splice:
     def _swap_index(self, others: list[_Swap]) -> _Swap:
         """The index, with every chunk's offset moved by the growth of what lies before it, which may be the index."""
         span = next(span for span in self._spans if span.kind == b"moov")
-        tables = [track.at(_TABLES) for track in self._tracks]
+        tables = [track.at(TABLES) for track in self._tracks]
         tables = [table for table in tables if table.all(b"stco", b"co64")]
         offsets = [movie.chunk_offsets(table) for table in tables]
         size = self._source.seek(0, 2) + sum(swap.growth for swap in others) + len(bytes(self._index))
@@ -140,19 +139,13 @@ class Splice:
         return index
 
 
-def _chunks(tables: Box) -> tuple[np.ndarray, np.ndarray]:
-    """Where each starts and ends."""
-    starts = movie.chunk_offsets(tables)
-    return starts, starts + np.diff(movie.bytes_before(tables, movie.samples_before_chunks(tables)))
-
-
 def _adopt(old: Box, new: Box) -> None:
     """Give the old track the new one's samples and timing. It keeps its identity, and all that describes it."""
-    descriptions = new.at(_TABLES + "/stsd")
+    descriptions = new.at(TABLES + "/stsd")
     old_entry, new_entry = _sample_entry(old), _sample_entry(new)
     is_resized = old_entry.body[_FRAME_SIZE] != new_entry.body[_FRAME_SIZE]
     descriptions.body = descriptions.body[:8] + bytes(_merged(old_entry, new_entry, is_resized))
-    old.at(_TABLES).children = new.at(_TABLES).children
+    old.at(TABLES).children = new.at(TABLES).children
     old.drop(b"edts")
     after_header = old.children.index(old.at("tkhd")) + 1
     old.children[after_header:after_header] = new.all(b"edts")
@@ -160,14 +153,11 @@ def _adopt(old: Box, new: Box) -> None:
         old.drop(b"tapt")
         old.at("tkhd").body = old.at("tkhd").body[:-8] + new.at("tkhd").body[-8:]
     old_header, new_header = old.at("mdia/mdhd"), new.at("mdia/mdhd")
-    start = old_header.after_times() + 4
-    duration = int.from_bytes(new_header.body[new_header.after_times() + 4 : -4])
-    width = len(old_header.body[start:-4])
-    old_header.body = old_header.body[:start] + min(duration, 256**width - 1).to_bytes(width) + old_header.body[-4:]
+    old_header.put(old_header.duration_field(), int.from_bytes(new_header.body[new_header.duration_field()]))
 
 
 def _sample_entry(track: Box) -> Box:
-    entries = movie.boxes(track.at(_TABLES + "/stsd").body[8:])
+    entries = movie.boxes(track.at(TABLES + "/stsd").body[8:])
     if not entries:
         raise UncastError("its index does not describe the picture")
     return entries[0]

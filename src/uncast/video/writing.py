@@ -9,7 +9,8 @@ from typing import IO, Any
 
 import av
 
-from uncast.video import movie, remux, riff
+from uncast.io.containers import movie
+from uncast.video import remux, riff
 from uncast.video.encoding import Encoder, Target
 from uncast.video.reading import Clip, is_cover
 from uncast.video.splice import Splice

@@ -86,8 +86,9 @@ class Container:
     def remove(self, item: Item) -> None:
         """With what is said about it alone."""
         number = next(number for number, other in self.items.items() if other is item)
-        del self.items[number]
-        self.items = {key: other for key, other in self.items.items() if [*other.references.values()] != [[number]]}
+        about_it = [key for key, other in self.items.items() if list(other.references.values()) == [[number]]]
+        for key in {number, *about_it}:
+            del self.items[key]
 
     def _locate(self, table: Cursor, data: bytes, inline: bytes) -> None:
         offset_size, length_size = divmod(table.take(1), 16)

@@ -19,7 +19,10 @@ MOST_PIXELS_A_BYTE = 512
 """With Huffman coding, each block of 64 pixels takes a bit at least."""
 _MOST_FALSE_STARTS = 64
 """Chance gives one in 16 MB of video. Each may cost a walk to the end, so their number is limited."""
-_FRAMES = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+_HUFFMAN_TABLES, _EXTENSION, _ARITHMETIC_TABLES = 0xC4, 0xC8, 0xCC
+_FRAMES = set(range(0xC0, 0xD0)) - {_HUFFMAN_TABLES, _EXTENSION, _ARITHMETIC_TABLES}
+"""Those after `_EXTENSION` are coded arithmetically."""
+_PROGRESSIVE_FRAMES = (0xC2, 0xC6, 0xCA, 0xCE)
 _WITH_BODY = {*range(0xC0, 0xD0), *range(SCAN, APP15 + 1), COMMENT}
 _MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd7\xff]")
 
@@ -60,11 +63,11 @@ class Frame:
 
     @property
     def progressive(self) -> bool:
-        return self.marker in (0xC2, 0xC6, 0xCA, 0xCE)
+        return self.marker in _PROGRESSIVE_FRAMES
 
     @property
     def arithmetic(self) -> bool:
-        return self.marker > 0xC8
+        return self.marker > _EXTENSION
 
 
 class Stream(NamedTuple):

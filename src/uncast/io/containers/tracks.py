@@ -1,171 +1,141 @@
-"""The tracks of an ISO base media file (ISO/IEC 14496-12, section 8), as far as an animated AVIF needs them."""
+"""The tracks of an animated AVIF (ISO/IEC 14496-12, section 8; ISO/IEC 23008-12, 9.6)."""
 
-import itertools
+import copy
+import io
+import math
 from dataclasses import dataclass
 
-from uncast.errors import UncastError
-from uncast.io.containers import boxes
-from uncast.io.containers.boxes import Cursor
+import numpy as np
 
-_SAMPLE_TABLE = (b"mdia", b"minf", b"stbl")
-_MEDIA_HEADER = (b"mdia", b"mdhd")
-_EDITS = (b"edts", b"elst")
+from uncast.errors import UncastError
+from uncast.io.containers import movie
+from uncast.io.containers.movie import TABLES, Box
+
 _PICTURES = (b"pict", b"vide", b"auxv")
 _REPEATS = 1
+_MOST_PLAYS = 0xFFFF
 
 
 @dataclass(frozen=True)
 class Track:
     """A track that is not the picture's, such as its sound, with its data."""
 
-    body: bytes
+    box: Box
     chunks: list[bytes]
     timescale: int
     """Of the movie that it came from."""
 
 
-def other_tracks(data: bytes) -> list[Track]:
-    movie = boxes.find(data, b"moov")
-    bodies, timescale = itertools.filterfalse(_is_picture, _tracks(movie)), _timescale(boxes.find(movie, b"mvhd"))
-    return [Track(body, _chunks(boxes.find(body, *_SAMPLE_TABLE), data), timescale) for body in bodies]
+@dataclass(frozen=True)
+class Movie:
+    """What a file's index holds that an encoder of pictures does not write."""
+
+    timescale: int = 30_000
+    """The picture's ticks a second."""
+    dates: tuple[int, int] = (0, 0)
+    """Of its creation and its last change."""
+    others: tuple[Track, ...] = ()
+    tags: tuple[Box, ...] = ()
+
+    @classmethod
+    def of(cls, data: bytes) -> Movie:
+        index = _index(data)
+        header, tracks = index.at("mvhd"), index.all(b"trak")
+        others = [Track(each, _chunks(each, data), header.number() or 1) for each in tracks if not _is_picture(each)]
+        timescale = _picture(data).at("mdia/mdhd").number()
+        return cls(timescale or 1, header.dates(), tuple(others), tuple(index.all(b"udta", b"meta")))
+
+
+def durations(data: bytes, count: int) -> tuple[float, ...]:
+    """Of the picture's first `count` frames, in milliseconds."""
+    track = _picture(data)
+    runs, timescale = track.at(f"{TABLES}/stts").table(2), track.at("mdia/mdhd").number() or 1
+    if runs[:, 0].sum() < count:
+        raise UncastError("its index does not time every frame")
+    ticks = runs[runs[:, 0].cumsum().searchsorted(np.arange(count), "right"), 1]
+    return tuple((ticks * 1000 / timescale).tolist())
 
 
 def plays(data: bytes) -> int:
-    """How many times the first track plays, with 0 for ever (ISO/IEC 23008-12, 9.6)."""
-    track = boxes.find(data, b"moov", b"trak")
-    if not (edits := boxes.find(track, *_EDITS)):
+    """How many times the picture plays, with 0 for ever."""
+    track = _picture(data)
+    if not track.all(b"edts"):
         return 0
-    header = boxes.find(track, b"tkhd")
-    whole, once = header[_duration_field(header, 8)], _first_edit(edits)
-    if not Cursor(edits).flags & _REPEATS:
+    edits, header = track.at("edts/elst"), track.at("tkhd")
+    if not int.from_bytes(edits.body[1:4]) & _REPEATS:
         return 1
-    return 0 if not once or not whole.strip(b"\xff") else min(-(-int.from_bytes(whole) // once), 0xFFFF)
+    whole, once = header.body[header.duration_field()], _first_edit(edits)
+    is_endless = not once or not whole.strip(b"\xff")
+    return 0 if is_endless else min(math.ceil(int.from_bytes(whole) / once), _MOST_PLAYS)
 
 
-def clock(data: bytes) -> tuple[int, list[int]]:
-    """Of the picture's track: its ticks a second, and those of each frame."""
-    track = next(filter(_is_picture, _tracks(boxes.find(data, b"moov"))), b"")
-    runs, durations = Cursor(boxes.find(track, *_SAMPLE_TABLE, b"stts")), list[int]()
-    for _ in range(runs.take(4)):
-        count, duration = runs.take(4), runs.take(4)
-        durations += [duration] * min(count, len(data) - len(durations))
-    return _timescale(boxes.find(track, *_MEDIA_HEADER)), durations
+def completed(data: bytes, source: Movie, times: int) -> bytes:
+    """An encoder's file, whose ticks are taken to be those of `source`, with all that `source` holds.
 
-
-def completed(data: bytes, others: list[Track], times: int, timescale: int) -> bytes:
-    """A file that plays for ever, with further tracks, set to play so many times and at so many ticks a second.
-
-    With further tracks, their list moves to the end, so that no offset changes.
+    It plays so many times, with 0 for ever. An index that grows moves to the end, so that no offset changes.
     """
-    place = next(place for place in boxes.places(data) if place.kind == b"moov")
-    movie = data[place.body : place.end]
-    header = _ticking(boxes.find(movie, b"mvhd"), timescale)
-    tracks = [
-        boxes.replaced(track, _MEDIA_HEADER, bytes(_ticking(boxes.find(track, *_MEDIA_HEADER), timescale)))
-        for track in _tracks(movie)
-    ]
+    index = _index(data)
+    header, tracks = index.at("mvhd"), index.all(b"trak")
+    clocks = [header, *(track.at("mdia/mdhd") for track in tracks)]
+    lengths = [header, *(track.at("tkhd") for track in tracks)]
+    for box in clocks:
+        box.set_number(source.timescale)
+    for box in (*clocks, *lengths):
+        box.set_dates(source.dates)
     if times:
-        length = times * _first_edit(boxes.find(tracks[0], *_EDITS))
-        tracks = [_lasting(track, length) for track in tracks]
-        _set(header, _duration_field(header, 4), length)
-    at = len(data) + 8
-    for track in others:
-        tracks.append(_moved(track, len(tracks) + 1, at, timescale))
-        at += sum(map(len, track.chunks))
-    header[-4:] = (len(tracks) + 1).to_bytes(4)  # The next free id.
-    new = boxes.packed([(b"mvhd", bytes(header)), *((b"trak", track) for track in tracks)])
-    if not others:
-        return data[: place.body] + new + data[place.end :]
-    samples = b"".join(chunk for track in others for chunk in track.chunks)
-    blank = boxes.packed([(b"free", bytes(place.end - place.start - 8))])
-    return data[: place.start] + blank + data[place.end :] + boxes.packed([(b"mdat", samples), (b"moov", new)])
+        for box in lengths:
+            box.put(box.duration_field(), times * _first_edit(tracks[0].at("edts/elst")))
+    samples = b""
+    for number, track in enumerate(source.others, len(tracks) + 1):
+        index.children.append(_moved(track, number, len(data) + 8 + len(samples), source.timescale))
+        samples += b"".join(track.chunks)
+    header.put(slice(len(header.body) - 4, len(header.body)), len(index.all(b"trak")) + 1)  # The next free id.
+    index.children += source.tags
+    place = next(span for span in movie.spans(io.BytesIO(data)) if span.kind == b"moov")
+    before, after, size = data[: place.start], data[place.end :], place.end - place.start
+    if len(bytes(index)) == size:
+        return before + bytes(index) + after
+    return before + bytes(Box(b"free", bytes(size - 8))) + after + bytes(Box(b"mdat", samples)) + bytes(index)
 
 
-def _is_picture(track: bytes) -> bool:
-    return boxes.find(track, b"mdia", b"hdlr")[8:12] in _PICTURES
+def _index(data: bytes) -> Box:
+    return movie.read_index(io.BytesIO(data))
 
 
-def _tracks(movie: bytes) -> list[bytes]:
-    return [box.body for box in boxes.parse(movie) if box.kind == b"trak"]
+def _is_picture(track: Box) -> bool:
+    return track.at("mdia/hdlr").body[8:12] in _PICTURES
 
 
-def _time_size(header: bytes | bytearray) -> int:
-    return 8 if header[:1] == b"\1" else 4
+def _picture(data: bytes) -> Box:
+    for track in filter(_is_picture, _index(data).all(b"trak")):
+        return track
+    raise UncastError("its index lists no picture")
 
 
-def _after_dates(header: bytes | bytearray) -> slice:
-    """The timescale of a movie or of its media, or a track's id."""
-    start = 4 + 2 * _time_size(header)
-    return slice(start, start + 4)
+def _first_edit(edits: Box) -> int:
+    return int.from_bytes(edits.body[8 : 8 + edits.time_size()])
 
 
-def _duration_field(header: bytes | bytearray, gap: int) -> slice:
-    """It lies `gap` bytes after the dates: 4 for a movie, and 8 for a track."""
-    start = _after_dates(header).start + gap
-    return slice(start, start + _time_size(header))
+def _chunks(track: Box, data: bytes) -> list[bytes]:
+    starts, ends = movie.chunks(track.at(TABLES))
+    if (ends > len(data)).any() or (ends - starts).sum() > len(data):
+        raise UncastError("the data of its sound is cut off")
+    return [data[start:end] for start, end in zip(starts, ends, strict=True)]
 
 
-def _set(body: bytearray, field: slice, value: int) -> None:
-    size = field.stop - field.start
-    body[field] = min(value, 256**size - 1).to_bytes(size)
+def _moved(track: Track, number: int, at: int, timescale: int) -> Box:
+    """With a new id, its data at `at`, and its times on another movie's scale."""
 
+    def rescale(box: Box, field: slice) -> None:
+        box.put(field, int.from_bytes(box.body[field]) * timescale // track.timescale)
 
-def _timescale(header: bytes) -> int:
-    return int.from_bytes(header[_after_dates(header)]) or 1
-
-
-def _ticking(header: bytes, timescale: int) -> bytearray:
-    new = bytearray(header)
-    _set(new, _after_dates(new), timescale)
-    return new
-
-
-def _first_edit(edits: bytes) -> int:
-    return int.from_bytes(edits[8 : 8 + _time_size(edits)])
-
-
-def _lasting(track: bytes, length: int) -> bytes:
-    header = bytearray(boxes.find(track, b"tkhd"))
-    _set(header, _duration_field(header, 8), length)
-    return boxes.replaced(track, (b"tkhd",), bytes(header))
-
-
-def _chunks(table: bytes, data: bytes) -> list[bytes]:
-    """The runs of samples that a sample table points to."""
-    wide = boxes.find(table, b"co64")
-    offsets = Cursor(wide or boxes.find(table, b"stco"))
-    runs, sizes = Cursor(boxes.find(table, b"stsc")), Cursor(boxes.find(table, b"stsz"))
-    starts = [offsets.take(8 if wide else 4) for _ in range(offsets.take(4))]
-    samples_from = {}
-    for _ in range(runs.take(4)):
-        first, count, _description = runs.take(4), runs.take(4), runs.take(4)
-        samples_from[first] = count
-    common_size, _total = sizes.take(4), sizes.take(4)
-    chunks, count, allowance = [], 0, len(data)
-    for number, start in enumerate(starts, 1):
-        count = samples_from.get(number, count)
-        length = common_size * count if common_size else sum(sizes.take(4) for _ in range(count))
-        allowance -= length
-        if start + length > len(data) or allowance < 0:
-            raise UncastError("the data of its sound is cut off")
-        chunks.append(data[start : start + length])
-    return chunks
-
-
-def _moved(track: Track, number: int, at: int, timescale: int) -> bytes:
-    """The body of a track with a new id, its data at `at`, and its times on another movie's scale."""
-
-    def rescale(body: bytearray, field: slice) -> None:
-        _set(body, field, int.from_bytes(body[field]) * timescale // track.timescale)
-
-    header, edits = bytearray(boxes.find(track.body, b"tkhd")), bytearray(boxes.find(track.body, *_EDITS))
-    _set(header, _after_dates(header), number)
-    rescale(header, _duration_field(header, 8))
-    size = _time_size(edits)
-    for start in range(8, len(edits) - size, 2 * size + 4):
-        rescale(edits, slice(start, start + size))
-    starts = list(itertools.accumulate(map(len, track.chunks), initial=at))[:-1]
-    offsets = bytes(4) + len(starts).to_bytes(4) + b"".join(start.to_bytes(8) for start in starts)
-    table = [box for box in boxes.parse(boxes.find(track.body, *_SAMPLE_TABLE)) if box.kind not in (b"stco", b"co64")]
-    body = boxes.replaced(track.body, _SAMPLE_TABLE, boxes.packed([*table, (b"co64", offsets)]))
-    return boxes.replaced(boxes.replaced(body, (b"tkhd",), bytes(header)), _EDITS, bytes(edits))
+    moved = copy.deepcopy(track.box)
+    header = moved.at("tkhd")
+    header.set_number(number)
+    rescale(header, header.duration_field())
+    for edits in (each.at("elst") for each in moved.all(b"edts")):
+        size = edits.time_size()
+        for start in range(8, len(edits.body) - size, 2 * size + 4):  # Each is a length, a start and a speed.
+            rescale(edits, slice(start, start + size))
+    movie.set_chunk_offsets(moved.at(TABLES), np.cumsum([at, *map(len, track.chunks)])[:-1], is_wide=True)
+    return moved

@@ -1,7 +1,7 @@
 """AVIF, through libavif: stills as imagecodecs has it, and animations as Pillow does."""
 
 import io
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import IO
 
 import imagecodecs
@@ -32,10 +32,8 @@ _HIGH_DEPTH, _TWELVE_BITS, _GREY, _HALF_ACROSS, _HALF_DOWN = 0x40, 0x20, 0x10, 0
 @dataclass(frozen=True)
 class Animation:
     chroma: str = "420"
-    tracks: tuple[tracks.Track, ...] = ()
-    """Its sound, and any other tracks beside the picture's."""
-    timescale: int = 30_000
-    """Ticks a second."""
+    movie: tracks.Movie = field(default_factory=tracks.Movie)
+    attachments: Attachments = field(default_factory=Attachments)
 
 
 def read(file: IO[bytes]) -> Image:
@@ -51,7 +49,7 @@ def write(image: Image, file: IO[bytes], quality: int | None) -> list[str]:
 
 
 def _coding(container: Container) -> Coding:
-    flags = heif.first_tile(container).property(b"av1C")[2]
+    flags = geometry.first_tile(container).property(b"av1C")[2]
     bits = 12 if flags & _TWELVE_BITS else 10 if flags & _HIGH_DEPTH else 8
     chromas = {_GREY: "400", _HALF_DOWN: "420", _HALF_ACROSS: "422"}
     chroma = next((name for flag, name in chromas.items() if flags & flag), "444")
@@ -89,17 +87,27 @@ def _read_animation(data: bytes) -> Image:
     with AvifImageFile(io.BytesIO(data)) as picture:
         heif.check_held(picture.size, container.main.size())
         frames, timing = pillow.decode(picture, tracks.plays(data))
-    timescale, ticks = tracks.clock(data)  # Pillow rounds them to milliseconds, which sound would drift from.
-    timing = replace(timing, durations=tuple(1000 * each / timescale for each in ticks[: len(frames)]))
-    others, attached = tracks.other_tracks(data), Attachments.of(data)
-    sound = ("the sound",) if others else ()
-    lost = (*stored.lost, *stored.bound, *attached.bound, *signatures.lost(signatures.LOST in attached.lost))
+    # Pillow rounds the durations to milliseconds, which sound would drift from.
+    timing = replace(timing, durations=tracks.durations(data, len(frames)))
+    native = Animation(coding.chroma, tracks.Movie.of(data), Attachments.of(data))
+    bound, lost = _besides_the_frames(native, container)
+    lost += stored.lost + stored.bound
     if len(frames) == 1:  # libavif writes one frame only as a still.
-        return assembled(
-            frames, replace(stored, bound=(), lost=(*lost, *sound, "the animation's timing")), None, **fields
-        )
-    stored = replace(stored, timing=timing, bound=sound, lost=lost)
-    return assembled(frames, stored, Animation(coding.chroma, tuple(others), timescale), **fields)
+        lost += (*bound, "the animation's timing")
+        return assembled(frames, replace(stored, bound=(), lost=lost), None, **fields)
+    return assembled(frames, replace(stored, timing=timing, bound=bound, lost=lost), native, **fields)
+
+
+def _besides_the_frames(native: Animation, container: Container) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The names of what only an animated AVIF holds, and of what is not written again."""
+    aspect = container.main.property(b"pasp")
+    bound = {"the sound": native.movie.others, "the clip's tags": native.movie.tags}
+    lost = {
+        signatures.LOST: signatures.LOST in native.attachments.lost,
+        "the crop": container.main.property(b"clap"),
+        "the shape of the pixels": aspect[:4] != aspect[4:],
+    }
+    return (*filter(bound.get, bound), *native.attachments.bound), tuple(filter(lost.get, lost))
 
 
 def _animation(image: Image, timing: Timing, quality: int) -> bytes:
@@ -115,7 +123,7 @@ def _animation(image: Image, timing: Timing, quality: int) -> bytes:
         "AVIF",
         save_all=True,
         append_images=[PIL.Image.fromarray(samples) for samples in others],
-        duration=[max(1, each) for each in animation.ticks(timing.durations, native.timescale)],
+        duration=[max(1, each) for each in animation.ticks(timing.durations, native.movie.timescale)],
         quality=quality,
         speed=_SPEED,
         subsampling=":".join(native.chroma),
@@ -123,4 +131,5 @@ def _animation(image: Image, timing: Timing, quality: int) -> bytes:
         icc_profile=new.icc,
         xmp=new.xmp,
     )
-    return tracks.completed(data, list(native.tracks), timing.loops, native.timescale)
+    data = tracks.completed(data, native.movie, timing.loops)
+    return b"".join([data, *native.attachments.moved_to(len(data))])

@@ -42,7 +42,8 @@ def read(file: IO[bytes]) -> Image:
     data = file.read()
     with BmpImageFile(io.BytesIO(data)) as picture:
         check_size(*picture.size)
-        check_claim(*picture.size, picture.width * picture.height / 8 if picture.tile[0][0] == "raw" else 0, len(data))
+        if picture.tile[0].codec_name == "raw":
+            check_claim(*picture.size, picture.width * picture.height / 8, len(data))
         dpi = picture.info.get("dpi", (0, 0))
         has_palette, samples = picture.mode in ("P", "L", "1"), pillow.samples_of(picture)
     stored = Metadata("bmp", icc=_profile(data), dpi=(round(dpi[0], 2), round(dpi[1], 2)) if min(dpi) > 0 else None)

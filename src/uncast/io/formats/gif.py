@@ -123,7 +123,7 @@ def _quantised(image: Image) -> list[Block]:
     has_alpha = any(frame.alpha is not None for frame in (image, *image.frames))
     pictures = animation.frames(image)
     patches = (Patch(0, 0, samples) for samples in pictures) if has_alpha else animation.patches(pictures)
-    found = []
+    found: list[Block] = []
     for patch, duration in zip(patches, animation.ticks(timing.durations, 100), strict=True):
         options = {"duration": 10 * min(duration, 0xFFFF), "disposal": _CLEARED if has_alpha else _LEFT}
         if not found and timing.loops != 1:

@@ -42,7 +42,7 @@ def _decode(data: bytes, container: Container) -> tuple[np.ndarray, Coding]:
     points = details.code_points(container, container.main)
     if not points and (stream := picture.info.get("nclx_profile")):
         points = stream["color_primaries"], stream["transfer_characteristics"], stream["matrix_coefficients"]
-    chroma = _CHROMAS[heif.first_tile(container).property(b"hvcC")[_CHROMA_AT] & 3]
+    chroma = _CHROMAS[geometry.first_tile(container).property(b"hvcC")[_CHROMA_AT] & 3]
     return samples, Coding(picture.info["bit_depth"], chroma, points)
 
 

@@ -12,7 +12,7 @@ from uncast.core.image import Image, Metadata
 from uncast.errors import UncastError
 from uncast.io.containers import units
 from uncast.io.containers.item_packing import pack
-from uncast.io.containers.items import Container, Item
+from uncast.io.containers.items import Container
 from uncast.io.conversion import at_depth, depth, integer_samples
 from uncast.io.fitting import detached
 from uncast.io.formats.assembly import assembled
@@ -123,7 +123,3 @@ def _new_container(image: Image, bits: int, quality: int | None, encode: Encoder
     container = Container.parse(encode(integer_samples(image, bits), coding))
     container.main.set_property(b"colr", coding.nclx, prefix=b"nclx")
     return container
-
-
-def first_tile(container: Container) -> Item:
-    return geometry.tiles(container, container.main)[0]

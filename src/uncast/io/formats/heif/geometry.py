@@ -18,6 +18,10 @@ def tiles(container: Container, item: Item) -> list[Item]:
     return [container.item(number) for number in item.references[b"dimg"]] if item.kind == b"grid" else [item]
 
 
+def first_tile(container: Container) -> Item:
+    return tiles(container, container.main)[0]
+
+
 def columns(item: Item) -> int:
     """How many tiles make a row."""
     return item.data[3] + 1 if item.kind == b"grid" else 1

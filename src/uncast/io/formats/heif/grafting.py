@@ -61,7 +61,7 @@ def graft(container: Container, image: Image, coding: Coding, encode: Encoder) -
         if item.kind == b"jpeg":
             item.data = thumbnails.all_redrawn(item.property(b"jpgC") + item.data, image)
             item.set_property(b"jpgC", b"")
-        elif geometry.tiles(container, item)[0].kind == geometry.tiles(container, main)[0].kind:
+        elif geometry.tiles(container, item)[0].kind == geometry.first_tile(container).kind:
             _redraw(container, item, image, coding, encode)
         else:
             container.remove(item)

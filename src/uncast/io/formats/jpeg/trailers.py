@@ -87,8 +87,10 @@ class Trailer:
             old = self.data[start:stop]
             if kind == _VIEW:
                 new = next(waiting, old)
+            elif kind == _PREVIEW:
+                new = thumbnails.all_redrawn(old, image)
             else:
-                new = (thumbnails.all_redrawn if kind == _PREVIEW else thumbnails.copies_recoloured)(old, image)
+                new = thumbnails.copies_recoloured(old, image)
             parts += [self.data[done:start], new]
             places[number] = at + start - done, len(new)
             at, done = at + start - done + len(new), stop
@@ -142,9 +144,8 @@ def _pictures(trailer: bytes, trailer_at: int, details: list[Segment]) -> tuple[
         listed.append(Picture(origin + at, origin + at + size, attributes >> 16 & 0xFF, number))
     pictures: list[Picture] = []
     for picture in sorted(listed):
-        if picture.start >= (pictures[-1].stop if pictures else 0) and trailer.startswith(
-            segments.START, picture.start
-        ):
+        is_apart = picture.start >= (pictures[-1].stop if pictures else 0)
+        if is_apart and trailer.startswith(segments.START, picture.start):
             if picture.stop > len(trailer) and not trailer.endswith(segments.END):
                 raise UncastError("the JPEG data is cut off")
             pictures.append(picture)

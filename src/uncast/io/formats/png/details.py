@@ -104,10 +104,10 @@ def rewritten(found: list[Chunk], stored: Metadata, image: Image) -> list[Chunk]
 
 def _refreshed(chunk: Chunk, image: Image) -> Chunk:
     """Photoshop's resources may hold a thumbnail."""
-    name = texts.keyword(chunk).removeprefix(texts.PROFILE)
-    if name not in (b"iptc", b"8bim") or name == texts.keyword(chunk):
+    keyword = texts.keyword(chunk)
+    if keyword not in (texts.PROFILE + b"iptc", texts.PROFILE + b"8bim"):
         return chunk
-    old = texts.profile(chunk)
+    name, old = keyword.removeprefix(texts.PROFILE), texts.profile(chunk)
     return chunk if (new := thumbnails.all_redrawn(old, image)) == old else texts.holding(name, new)
 
 

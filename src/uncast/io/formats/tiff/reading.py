@@ -95,7 +95,7 @@ def _page(page: Any, directory: directories.Directory) -> Image:
     white = 1 if is_float else 2**page.bitspersample - 1
     count = 1 if page.photometric in (*_GREYS, PHOTOMETRIC.PALETTE) else 3
     colour, rest, alpha, palette = samples[..., :count], samples[..., count:], None, None
-    first_extra = next(iter(page.extrasamples), ALPHA if rest.shape[2] == 1 else DATA) if rest.size else DATA
+    first_extra = _first_extra(page, rest.shape[2])
     if first_extra != DATA:
         alpha, rest = rest[..., 0].copy(), rest[..., 1:]
     if page.photometric == PHOTOMETRIC.MINISWHITE:
@@ -113,6 +113,13 @@ def _page(page: Any, directory: directories.Directory) -> Image:
     stated_white = None if is_float else white  # Linear floats that state none may go above 1.
     pixels = colour if colour.shape[2] == 3 else colour[..., 0]
     return Image(pixels, white=stated_white, alpha=alpha, metadata=replace(stored, native=native), **fields)
+
+
+def _first_extra(page: Any, count: int) -> int:
+    """The kind of the first of `count` samples beyond the colour. A lone one of no stated kind is alpha."""
+    if count and page.extrasamples:
+        return page.extrasamples[0]
+    return ALPHA if count == 1 else DATA
 
 
 def _samples(page: Any) -> np.ndarray:

@@ -79,7 +79,7 @@ def _as_samples(image: Image, native: Native, quality: int | None) -> tuple[np.n
         options = {"bitspersample": native.bits}  # tifffile packs odd depths only without compression.
     if options.get("compression") == COMPRESSION.JPEG:
         lossy = {"compressionargs": {"level": quality or 95}, "subsampling": (1, 1)}
-        options |= {"compression": COMPRESSION.ADOBE_DEFLATE} if extras else lossy
+        options |= {"compression": COMPRESSION.ADOBE_DEFLATE} if extras else lossy  # JPEG would spoil the alpha.
     if options.get("compression") == COMPRESSION.ADOBE_DEFLATE:
         options["compressionargs"] = {"level": 3}
     if "planarconfig" in options:

@@ -1,5 +1,6 @@
 """Hand a white balance over to a photo editor, in the file that it reads beside the photo."""
 
-from uncast.io.metadata.sidecar.writing import EDITORS, path_for, write
+from uncast.io.metadata.sidecar.writing import EDITORS, path_for, save_sidecar
+from uncast.io.metadata.sidecar.writing import save_sidecar as write
 
-__all__ = ["EDITORS", "path_for", "write"]
+__all__ = ["EDITORS", "path_for", "save_sidecar", "write"]

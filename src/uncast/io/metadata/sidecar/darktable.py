@@ -18,7 +18,8 @@ _ADAPTATION, _NO_ADAPTATION = slice(132, 136), struct.pack("<i", 4)
 """Where the colour calibration module says how it adapts to the light, and the value for not at all."""
 _PLAIN_CALIBRATION = b"".join(
     [
-        np.eye(6, 4, dtype="<f4")[[0, 1, 2, 5, 5, 5]].tobytes(),  # No mixing, colourfulness, brightness or grey.
+        np.eye(3, 4, dtype="<f4").tobytes(),  # No mixing.
+        bytes(48),  # No colourfulness, brightness or grey.
         bytes(36),  # Nothing normalised, and the pipeline's own light.
         _NO_ADAPTATION,
         struct.pack("<4f2i", 0.333, 0.333, 5003, 1, 1, 2),  # x, y, kelvin, gamut compression, clipping, version.

@@ -24,9 +24,8 @@ class Packet:
     def _properties(self, namespace: str) -> list[minidom.Attr | minidom.Element]:
         """XMP may write each one as an attribute or as an element."""
         nodes = [node for each in self._descriptions for node in (*each.attributes.values(), *each.childNodes)]
-        return [
-            node for node in nodes if isinstance(node, minidom.Attr | minidom.Element) if node.namespaceURI == namespace
-        ]
+        named = [node for node in nodes if isinstance(node, minidom.Attr | minidom.Element)]
+        return [node for node in named if node.namespaceURI == namespace]
 
     def names(self, namespace: str) -> list[str]:
         return [node.localName for node in self._properties(namespace) if node.localName]

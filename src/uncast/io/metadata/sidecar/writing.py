@@ -1,5 +1,6 @@
 """One way in for every editor."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,11 +26,11 @@ def path_for(photo: Path, editor: str = "lightroom") -> Path:
     """Where the editor looks for the photo's sidecar."""
     if editor not in EDITORS:
         raise unknown("editor", editor, EDITORS)
-    return EDITORS[editor].path_for(Path(photo))
+    return EDITORS[editor].path_for(photo)
 
 
-def write(
-    photo: Path,
+def save_sidecar(
+    photo: str | os.PathLike[str],
     light: Illuminant,
     editor: str = "lightroom",
     *,
@@ -42,6 +43,7 @@ def write(
     The editor then shows as neutral the mid grey that `uncast.correct` would, with the same light and controls.
     `image` saves reading the photo again.
     """
+    photo = Path(photo)
     path, edit = path_for(photo, editor), Edit(strength=strength, warmth=warmth)
     with naming(photo):
         if not light.is_global:

@@ -1,4 +1,4 @@
-"""The boxes of an MP4 or QuickTime file (ISO/IEC 14496-12). Only the index is ever held in memory."""
+"""The boxes of an MP4, QuickTime or animated AVIF file (ISO/IEC 14496-12). Only the index is held in memory."""
 
 import io
 from collections.abc import Iterator
@@ -13,7 +13,9 @@ from uncast.io.containers.window import Window
 
 LARGEST_SIZE = 0xFFFFFFFF
 XMP = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
-_PARENTS = {b"moov", b"trak", b"mdia", b"minf", b"stbl"}
+TABLES = "mdia/minf/stbl"
+"""The path from a track to its tables."""
+_PARENTS = {b"moov", b"trak", b"edts", b"mdia", b"minf", b"stbl"}
 _DEEPEST = 5
 
 
@@ -74,13 +76,42 @@ class Box:
     def drop(self, *kinds: bytes) -> None:
         self.children = [child for child in self.children if child.kind not in kinds]
 
-    def after_times(self) -> int:
-        """In a header box, the offset of what follows the times of creation and change."""
-        return 20 if self.body[:1] == b"\1" else 12
+    def time_size(self) -> int:
+        """In a header or a list of edits, the bytes in a date or a length of time."""
+        return 8 if self.body[:1] == b"\1" else 4
+
+    def dates(self) -> tuple[int, int]:
+        """A header's times of creation and change."""
+        created, changed = self._date_fields()
+        return int.from_bytes(self.body[created]), int.from_bytes(self.body[changed])
+
+    def set_dates(self, dates: tuple[int, int]) -> None:
+        for place, date in zip(self._date_fields(), dates, strict=True):
+            self.put(place, date)
 
     def number(self) -> int:
         """A track header's id, or a movie or media header's ticks a second."""
-        return int.from_bytes(self.body[self.after_times() :][:4])
+        return int.from_bytes(self.body[self._number_field()])
+
+    def set_number(self, number: int) -> None:
+        self.put(self._number_field(), number)
+
+    def duration_field(self) -> slice:
+        start = self._number_field().stop + (4 if self.kind == b"tkhd" else 0)
+        return slice(start, start + self.time_size())
+
+    def put(self, place: slice, value: int) -> None:
+        """Or the greatest value that fits there."""
+        size = place.stop - place.start
+        self.body = self.body[: place.start] + min(value, 256**size - 1).to_bytes(size) + self.body[place.stop :]
+
+    def _date_fields(self) -> tuple[slice, slice]:
+        size = self.time_size()
+        return slice(4, 4 + size), slice(4 + size, 4 + 2 * size)
+
+    def _number_field(self) -> slice:
+        start = self._date_fields()[1].stop
+        return slice(start, start + 4)
 
     def table(self, columns: int = 1, dtype: str = ">u4", at: int = 4) -> np.ndarray:
         """(rows, columns), from a count at `at` and the rows after it."""
@@ -115,6 +146,12 @@ def chunk_offsets(tables: Box) -> np.ndarray:
 def set_chunk_offsets(tables: Box, offsets: np.ndarray, is_wide: bool) -> None:
     tables.drop(b"stco", b"co64")
     tables.children.append(table_box(b"co64", offsets, ">u8") if is_wide else table_box(b"stco", offsets))
+
+
+def chunks(tables: Box) -> tuple[np.ndarray, np.ndarray]:
+    """Where each starts and ends."""
+    starts = chunk_offsets(tables)
+    return starts, starts + np.diff(bytes_before(tables, samples_before_chunks(tables)))
 
 
 def samples_before_chunks(tables: Box) -> np.ndarray:
