@@ -8,6 +8,7 @@ from clips import pan
 from conftest import WARM, difference
 
 import uncast
+from uncast.colour.curves import SRGB
 from uncast.core.edit import Edit
 
 
@@ -36,6 +37,29 @@ def test_the_light_is_steady_and_resets_at_a_cut(two_shots):
     steps = [uncast.angular_error(*pair) for pair in itertools.pairwise(lights)]
     assert cuts_in(two_shots) == [0, 40] and max(steps[:39] + steps[40:]) <= 0.2
     assert uncast.angular_error(lights[40], uncast.estimate(two_shots[40])) < 1e-6
+
+
+@pytest.mark.parametrize("attenuation", [(0.3, 0.055, 0.045), (0.34, 0.14, 0.32)], ids=["turquoise", "green"])
+def test_a_divers_pan_does_not_flicker(balanced, attenuation):
+    """One patch of the scene, corrected as each frame is, may glide but not jump."""
+    metres, clearness = np.linspace(1, 4, balanced.shape[1])[:, None], np.exp(-np.array(attenuation))
+    backscatter = 0.4 * (1 - np.exp(-0.15 * metres)) * clearness**2
+    scene = 255 * SRGB.encode((SRGB.decode(balanced / 255) * clearness**metres + backscatter) * clearness**4)
+    rng, tracker, patches = np.random.default_rng(0), uncast.Tracker(), []
+    for frame in pan(scene, 60):
+        light = tracker.estimate(rng.normal(frame, 2).clip(0, 255).astype(np.uint8))
+        assert tracker.cut == (not patches)
+        patches.append(uncast.correct(scene[60:252:4, 180:256:4], light, encoding="srgb", white=255))
+    assert abs(np.diff(patches, axis=0)).mean(axis=(1, 2)).max() < 0.6  # Of 255, in the channel that moves most.
+
+
+def test_a_veil_that_comes_and_goes_is_followed_gently(warm):
+    veil = np.array([[0.02, 0.2, 0.2], [0.4, 0.9, 0.9], [1, 1, 1], [0.3, 0, 0]])
+    lights = itertools.cycle([uncast.Illuminant(np.ones(3), veil=veil), uncast.Illuminant([0.5, 1, 1])])
+    tracker = uncast.Tracker(lambda preview: next(lights))
+    frame = np.rint(warm[::8, ::8] * (veil[1] - veil[0]) + 255 * veil[0])
+    frames = [tracker.correct(uncast.Image(frame, white=255)).pixels for _ in range(30)]
+    assert 0 < abs(np.diff(frames, axis=0)).mean(axis=(1, 2)).max() < 0.6
 
 
 def test_fast_motion_is_no_cut_and_hides_none(files, warm):

@@ -3,6 +3,7 @@
 import re
 
 import av
+import colour
 import numpy as np
 import pytest
 from clips import HLG, PQ, corrected, decoded, pan, rgb, tool, write_clip
@@ -33,13 +34,26 @@ def in_hdr(pixels, curve):
     return stored(light, curve)
 
 
+def light_of_clip(path, fractions, tags):
+    """Coded by colour-science, since FFmpeg's scaler would put 16-bit white at 943 of the 10-bit codes, not at 940."""
+    weights = colour.WEIGHTS_YCBCR["ITU-R BT.2020" if tags else "ITU-R BT.709"]
+    codes = colour.RGB_to_YCbCr(fractions, weights, out_bits=10, out_legal=True, out_int=True)
+    frame = av.VideoFrame(codes.shape[1], codes.shape[0], "yuv444p10le")
+    for plane, values in zip(frame.planes, np.moveaxis(codes, 2, 0), strict=True):
+        np.frombuffer(plane, np.uint16).reshape(plane.height, -1)[:, : plane.width] = values
+    with av.open(path, "w") as file:
+        layout = {"width": frame.width, "height": frame.height, "pix_fmt": frame.format.name}
+        stream = file.add_stream("ffv1", 25, **layout, **{"colorspace": 1, "color_range": 1} | tags)
+        file.mux(stream.encode(frame) + stream.encode())
+    return find_shots(path, Edit())[0].light.in_space()
+
+
 @BOTH
-def test_a_scene_has_the_same_light_in_sdr_and_hdr(warm, tmp_path, curve, tags, request):
-    request.applymarker(pytest.mark.xfail(curve == curves.PQ, reason="this PQ clip reads 1.07° from its SDR copy"))
-    frames = [warm[::2, ::2]]
-    sdr = write_clip(tmp_path / "sdr.mkv", frames, "ffv1", "yuv444p10le")
-    hdr = write_clip(tmp_path / "hdr.mkv", [in_hdr(frame, curve) for frame in frames], "ffv1", "yuv444p10le", **tags)
-    assert uncast.angular_error(*(find_shots(clip, Edit())[0].light.in_space() for clip in (sdr, hdr))) < 1
+def test_a_scene_has_the_same_light_in_sdr_and_hdr(warm, tmp_path, curve, tags):
+    scene = warm[::2, ::2]
+    sdr = light_of_clip(tmp_path / "sdr.mkv", scene / 255, {})
+    hdr = light_of_clip(tmp_path / "hdr.mkv", in_hdr(scene, curve) / 65535, tags)
+    assert uncast.angular_error(sdr, hdr) < 1
 
 
 @BOTH

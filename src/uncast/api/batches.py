@@ -1,5 +1,7 @@
 """Many images of one size at once: (N, H, W, C) arrays and (N, C, H, W) tensors. Each gets its own light."""
 
+import math
+import threading
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -10,14 +12,15 @@ from uncast.api import tensors
 from uncast.api.correcting import correct_image
 from uncast.api.finding import find_lights, prepared
 from uncast.api.sources import as_array, opened
-from uncast.core.bands import cores, for_each, using_cores
+from uncast.core.bands import cores, for_each, in_turn, using_cores
 from uncast.core.edit import Edit
 from uncast.core.illuminant import Illuminant
 from uncast.core.image import Image
+from uncast.correction import running
 from uncast.errors import UncastError
 from uncast.estimators.learned import Model
 
-GROUP = 8
+GROUP = 6
 """Images that go through each step together. The previews of more would not stay in the cache."""
 
 
@@ -39,10 +42,15 @@ def correct_batch(batch: Any, edit: Edit) -> Any:
     is_tensor = tensors.is_tensor(batch)
     arrays = tensors.as_array(batch) if is_tensor else batch
     out = np.empty_like(arrays)
+    running.expect(out.size // 3)
 
     def correct(indices: range, images: list[Image], own_edit: Edit) -> None:
         for index, image, light in zip(indices, images, find_lights(images, own_edit), strict=True):
-            out[index] = as_array(correct_image(image, own_edit, light), arrays[index])
+            target = out[index]
+            blank = target if target.flags.c_contiguous and target.shape == image.pixels.shape else None
+            fixed = correct_image(image, own_edit, light, blank)
+            if fixed.pixels is not target:
+                target[...] = as_array(fixed, arrays[index])
 
     _for_each_group(correct, batch, edit)
     return tensors.like(batch, out) if is_tensor else out
@@ -61,11 +69,14 @@ def _for_each_group(work: Callable[[range, list[Image], Edit], None], batch: Any
     threads = 1 if is_own else max(1, min(cores(), count))
     share = cores() // threads
     size = 1 if is_own or masks is not None else max(1, min(GROUP, count // threads))
+    # With small images, about half of the time is the network's and half is short steps, so the threads alternate.
+    is_small = math.prod(batch.shape[1:]) < 3 * running.FRAME_PIXELS
+    turns = threading.Semaphore((threads + 1) // 2 if is_small and edit.uses_auto else threads)
 
     def work_on(indices: range) -> None:
         own_edit = edit if masks is None else replace(edit, mask=masks[indices[0]])
         try:
-            with using_cores(share):
+            with using_cores(share), in_turn(turns):
                 work(indices, [opened(batch[index], edit) for index in indices], own_edit)
         except UncastError as error:
             if len(indices) == 1:

@@ -3,6 +3,8 @@
 from contextlib import nullcontext
 from dataclasses import replace
 
+import numpy as np
+
 from uncast.api.finding import find_light
 from uncast.core.bands import paged_in
 from uncast.core.edit import Edit
@@ -11,13 +13,14 @@ from uncast.core.image import Image
 from uncast.correction.correction import Correction
 
 
-def correct_image(image: Image, edit: Edit, light: Illuminant | None = None) -> Image:
+def correct_image(image: Image, edit: Edit, light: Illuminant | None = None, blank: np.ndarray | None = None) -> Image:
     """A new image without its cast, from one that `opened` gave. A camera RAW comes out rendered, as 16-bit sRGB.
 
     `light` is the first picture's, if it has been found already. A file's further frames share it, except for pages
-    that are pictures in their own right.
+    that are pictures in their own right. `blank` is a contiguous array like the first picture's pixels, which the new
+    ones may take.
     """
-    with nullcontext() if image.camera else paged_in(image.pixels) as blank:
+    with nullcontext(blank) if image.camera or blank is not None else paged_in(image.pixels) as blank:
         light = light or find_light(image, edit)
         correction = Correction.of(image.space, light, edit)
     first, frames = correction.apply(image, blank), []

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from uncast.core.illuminant import Illuminant, unit
-from uncast.core.veil import CLEAR
+from uncast.core.veil import CLEAR, unveiled
 
 
 def mean(lights: Sequence[Illuminant], weights: Sequence[float] | np.ndarray | None = None) -> Illuminant:
@@ -33,8 +33,17 @@ def mean(lights: Sequence[Illuminant], weights: Sequence[float] | np.ndarray | N
 def distance(first: Illuminant, second: Illuminant) -> float:
     """About how many degrees apart two whole lights are, leaving aside how maps vary over the frame."""
     chord = np.linalg.norm(first.rgb - second.in_space(first.to_srgb).rgb)
-    veils = abs(_veil(first) - _veil(second)).mean()
-    return float(np.degrees(2 * np.arcsin(chord / 2) + veils))
+    return float(np.degrees(2 * np.arcsin(chord / 2) + _between_veils(first, second)))
+
+
+def _between_veils(first: Illuminant, second: Illuminant) -> float:
+    """In radians. A light that turns by one moves a mid grey's stored value about as far as a quarter of the range."""
+    if first.veil is None and second.veil is None:
+        return 0
+    veils = _veil(first), _veil(second)
+    black, white = (veils[0][:2] + veils[1][:2]) / 2
+    tones = black + (white - black) * np.linspace(0.1, 0.9, 5)[:, None]
+    return 4 * abs(unveiled(tones, veils[0]) - unveiled(tones, veils[1])).mean(axis=0).max()
 
 
 def _veil(light: Illuminant) -> np.ndarray:

@@ -39,6 +39,30 @@ def using_cores(count: int) -> Iterator[None]:
 
 
 @contextmanager
+def in_turn(turns: threading.Semaphore) -> Iterator[None]:
+    """Take one of `turns` for a block of many short steps, which threads would slow by passing the GIL to and fro."""
+    with turns:
+        _thread.turns = turns
+        try:
+            yield
+        finally:
+            _thread.turns = None
+
+
+@contextmanager
+def out_of_turn() -> Iterator[None]:
+    """Lend any turn that this thread has, during a long step that needs no GIL."""
+    turns = getattr(_thread, "turns", None)
+    if turns:
+        turns.release()
+    try:
+        yield
+    finally:
+        if turns:
+            turns.acquire()
+
+
+@contextmanager
 def paged_in(like: np.ndarray) -> Iterator[np.ndarray | None]:
     """An empty array like a large one, whose memory a spare core gets from the system while the block runs.
 

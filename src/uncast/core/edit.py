@@ -103,6 +103,11 @@ class Edit:
         """Whether the light is the same whatever photo is corrected."""
         return any(value is not None for value in (self.light, self.kelvin, self.reference))
 
+    @property
+    def uses_auto(self) -> bool:
+        """Whether each photo's light comes from the shipped network."""
+        return self.method == "auto" and not (self.gives_light or self.region or self.chart)
+
     def with_light(self, light: Illuminant) -> Edit:
         """The same controls and reading of the values, with `light` in place of any way to find one."""
         kept = (each.name for each in fields(self) if each.metadata["group"] in (CONTROLS, READING))

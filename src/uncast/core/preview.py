@@ -20,7 +20,10 @@ CLIPPED = 0.98
 @dataclass(frozen=True, eq=False)
 class Preview:
     pixels: np.ndarray
-    """(h, w, 3) linear float32 from 0 to 1. Masked, transparent and fully clipped pixels are 0."""
+    """(h, w, 3) linear float32 from 0 to 1. Masked, transparent and fully clipped pixels are 0.
+
+    `of` keeps each channel together in memory, since NumPy is slow along an axis of three.
+    """
     mask: np.ndarray
     """(h, w), true where a pixel is neither 0 nor clipped in any channel."""
     encoding: Encoding = "raw"
@@ -45,21 +48,20 @@ class Preview:
         rows, columns = (_grid(side, max(2 * round(side * scale / 2), size // 2, 2)) for side in (height, width))
 
         codes = _sampled(image.pixels, rows, columns)
-        pixels = _within_range(image.levels.decode(codes), image.space)
-        red, green, blue = pixels.transpose(2, 0, 1).copy()
-        brightest = np.maximum(np.maximum(red, green), blue)
-        seen = np.minimum(np.minimum(red, green), blue) < CLIPPED
+        pixels = _within_range(image.levels.decode(codes.transpose(2, 0, 1)).transpose(1, 2, 0), image.space)
+        brightest, seen = pixels.max(axis=2), pixels.min(axis=2) < CLIPPED
         if codes.dtype.kind == "f" and not np.isfinite(codes).all():
             seen &= np.isfinite(codes).all(axis=2)
         for plane in (mask, image.alpha):
             if plane is not None:
                 seen &= _sampled(plane, rows, columns) > 0
         valid = seen & (brightest > 0) & (brightest < CLIPPED)
-        return cls(_cleared(pixels, seen), valid, image.encoding, image.to_srgb, image.as_shot)
+        pixels *= seen[..., None].astype(np.float32)
+        return cls(pixels, valid, image.encoding, image.to_srgb, image.as_shot)
 
     def valid_pixels(self) -> np.ndarray:
         """`pixels`, with 0 wherever `mask` is false."""
-        return _cleared(self.pixels.copy(), self.mask)
+        return self.pixels * self.mask[..., None].astype(self.pixels.dtype)
 
     def crop(self, rows: slice, columns: slice) -> Preview:
         return replace(self, pixels=self.pixels[rows, columns], mask=self.mask[rows, columns])
@@ -67,26 +69,19 @@ class Preview:
 
 def _sampled(array: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     if array.shape[:2] == (len(rows), len(columns)):
-        return np.ascontiguousarray(array)
+        return array
     if array.flags.c_contiguous:
         return array.reshape(-1, *array.shape[2:]).take(rows[:, None] * array.shape[1] + columns, axis=0, mode="wrap")
     if array.ndim == 2:
         return array[rows[:, None], columns]
     # Indexing is slow to copy three values at a time, so it gets a channel at a time.
-    return np.stack([_sampled(array[..., channel], rows, columns) for channel in range(3)], axis=-1)
+    return np.stack([_sampled(array[..., channel], rows, columns) for channel in range(3)]).transpose(1, 2, 0)
 
 
 def _within_range(linear: np.ndarray, space: ColourSpace) -> np.ndarray:
     if space.is_hdr and space.curve == LINEAR:
         return linear * np.float32(0.95 / space.peak)  # The peak is not a clipped value, so it stays below one.
     return tone_mapped(linear, space, to_own_peak=True)
-
-
-def _cleared(pixels: np.ndarray, keep: np.ndarray) -> np.ndarray:
-    """Contiguous `pixels`, set to 0 in place outside `keep`."""
-    if not keep.all():
-        pixels.reshape(-1, 3)[np.flatnonzero(~keep)] = 0
-    return pixels
 
 
 @lru_cache(8)

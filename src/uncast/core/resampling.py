@@ -1,6 +1,7 @@
 """Resize and blur (H, W) or (H, W, C) arrays of any real dtype. All but `nearest` give float32.
 
-Each is one matrix product for each axis. Pixel centres lie at halves, and borders are mirrored or repeated.
+Each is one matrix product for each axis. Pixel centres lie at halves, and borders are mirrored or repeated. An array
+whose channels lie apart in memory is the quickest, and gives another like it.
 """
 
 from collections.abc import Callable
@@ -11,9 +12,11 @@ import numpy as np
 type Taps = tuple[np.ndarray, np.ndarray]
 """For each output place along an axis, the (places, taps) input places that it reads, and their weights."""
 type Blocks = list[tuple[slice, slice, np.ndarray]]
-"""The parts of a banded matrix that are not zero: output places, input places and (inputs, outputs) weights."""
+"""The parts of a banded matrix that are not zero: output places, input places and (outputs, inputs) weights."""
 
 BLOCK = 32
+MOST_PRODUCTS = 1 << 18
+"""In one call to BLAS. For more, OpenBLAS wakes its own threads, which then spin for 0.1 s on the cores that we need."""
 
 
 def nearest(array: np.ndarray, height: int, width: int) -> np.ndarray:
@@ -32,7 +35,10 @@ def resize(array: np.ndarray, height: int, width: int) -> np.ndarray:
 
 def widened(array: np.ndarray, width: int) -> np.ndarray:
     """(H, C, width): an (H, W, C) array interpolated along its rows, with each row's channels apart."""
-    return _filtered(array.swapaxes(0, 1), _blocks(bilinear_taps, array.shape[1], width))
+    out = np.empty((len(array), array.shape[2], width), np.float32)
+    planes = np.ascontiguousarray(array.transpose(2, 0, 1))
+    _filter(planes.mT, _blocks(bilinear_taps, array.shape[1], width), out.transpose(1, 2, 0))
+    return out
 
 
 def gaussian(array: np.ndarray, sigma: float, radius: int | None = None) -> np.ndarray:
@@ -85,25 +91,33 @@ def _blocks(taps: Callable[..., Taps], *arguments: object) -> Blocks:
     all_places, all_weights = taps(*arguments)
     blocks = []
     outputs_per_input = len(all_places) / (all_places.max() + 1)
-    step = round(BLOCK * min(max(outputs_per_input, 1 / 8), 4))
+    step = round(BLOCK * min(max(outputs_per_input, 1 / 2), 4))
     for start in range(0, len(all_places), step):
         places, weights = all_places[start : start + step], all_weights[start : start + step]
         first, end = places.min(), places.max() + 1
-        matrix = np.zeros((end - first, len(places)), np.float32)
-        np.add.at(matrix, (places - first, np.arange(len(places))[:, None]), weights)
+        matrix = np.zeros((len(places), end - first), np.float32)
+        np.add.at(matrix, (np.arange(len(places))[:, None], places - first), weights)
         blocks.append((slice(start, start + len(places)), slice(first, end), matrix))
     return blocks
 
 
 def _separable(array: np.ndarray, down: Blocks, across: Blocks) -> np.ndarray:
-    planes = _filtered(_filtered(array, down), across)
-    return planes if array.ndim == 2 else np.stack(list(planes), axis=-1)
+    planes = np.atleast_3d(array).transpose(2, 0, 1)
+    halfway = np.empty((len(planes), down[-1][0].stop, planes.shape[2]), np.float32)
+    out = np.empty((*halfway.shape[:2], across[-1][0].stop), np.float32)
+    _filter(planes, down, halfway)
+    _filter(halfway.mT, across, out.mT)
+    if array.ndim == 2:
+        return out[0]
+    is_planar = array.strides[2] > max(map(abs, array.strides[:2]))
+    return out.transpose(1, 2, 0) if is_planar else np.stack(list(out), axis=-1)
 
 
-def _filtered(array: np.ndarray, blocks: Blocks) -> np.ndarray:
-    """Filter the first axis, which becomes the last. BLAS turns it round for free."""
-    out = np.empty((array[0].size, blocks[-1][0].stop), np.float32)
+def _filter(planes: np.ndarray, blocks: Blocks, out: np.ndarray) -> None:
+    """Down the columns of (C, H, W) planes."""
+    suits_blas = planes.dtype == np.float32 and planes.itemsize in planes.strides[1:]
     for outputs, inputs, matrix in blocks:
-        rows = array[inputs].astype(np.float32, copy=False).reshape(len(matrix), -1)
-        np.matmul(rows.T, matrix, out=out[:, outputs])
-    return out.reshape(*array.shape[1:], -1)
+        rows = planes[:, inputs] if suits_blas else planes[:, inputs].astype(np.float32, order="C")
+        step = max(1, MOST_PRODUCTS // matrix.size)
+        for left in range(0, rows.shape[2], step):
+            np.matmul(matrix, rows[..., left : left + step], out=out[:, outputs, left : left + step])

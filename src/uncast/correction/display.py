@@ -107,8 +107,7 @@ def _evening_gains(space: ColourSpace, light: Illuminant) -> np.ndarray | None:
         grey = rgb * (np.float32(MID_GREY) / (rgb @ luminance).clip(FAINTEST))[..., None]
         return space.curve.encode(grey).clip(0.05, 0.95)
 
-    cells = stored_grey(light.map)
-    overall = np.tile(stored_grey(light.rgb.astype(np.float32)), (cells.shape[1], 1))
+    cells, overall = stored_grey(light.map), stored_grey(light.rgb.astype(np.float32))
     return simplest(arithmetic.easing_gain(cells, overall).clip(1 / linear.MOST_GAIN, linear.MOST_GAIN))
 
 

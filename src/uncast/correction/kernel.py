@@ -12,7 +12,7 @@ import numpy as np
 from numba import uintp
 from numba.extending import register_jitable
 
-from uncast.core.compiling import compiler
+from uncast.core.compiling import compiler, inlined
 from uncast.correction import arithmetic, gathering, nodes, program, tables
 from uncast.correction.arithmetic import ONE, ZERO, between, clamped, crowded, highlight_kept, mixed, place
 from uncast.correction.program import EASED, KEEPING_HIGHLIGHTS, NO_GAINS, GainRows, Program, Scales
@@ -29,9 +29,7 @@ _thread = threading.local()
 # These flags change no result for finite values. Without them, each minimum and maximum has to look out for NaN.
 _FINITE = {"nnan", "ninf", "nsz"}
 _SOURCES = arithmetic.__file__, gathering.__file__, nodes.__file__, program.__file__, tables.__file__
-_INLINED = {"_nrt": False, "cache": False, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-_step = compiler(*_SOURCES, fastmath=_FINITE, **_INLINED)
-_step_before_clipping = compiler(*_SOURCES, fastmath=False, **_INLINED)
+_step, _step_before_clipping = inlined(fastmath=_FINITE), inlined(fastmath=False)
 for _, _function in inspect.getmembers(arithmetic, inspect.isfunction):
     register_jitable(fastmath=_FINITE, error_model="numpy", forceinline=True)(_function)
 
@@ -65,7 +63,7 @@ def _scratch() -> np.ndarray:
     return _thread.scratch
 
 
-@compiler(*_SOURCES, _nrt=False)
+@compiler(*_SOURCES)
 def _run(program, scales, gains, memory, first, steps, out, shape, top, scratch):
     height, width = shape
     work = scratch[0]
@@ -100,6 +98,8 @@ def _load(work, memory, start, steps, scale):
         _read(work, memory, start - 2, (3, 1), (2, 1, 0), scale)
     elif step == -3 and channel_step == 1:
         _read(work, memory, start, (-3, 1), (0, 1, 2), scale)
+    elif step == 1:
+        _read(work, memory, start, (1, channel_step), (0, 1, 2), scale)
     else:
         _read(work, memory, start, (step, channel_step), (0, 1, 2), scale)
 

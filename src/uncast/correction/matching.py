@@ -12,6 +12,7 @@ import numpy as np
 from uncast.colour.camera import Camera, ToneCurve, as_rows
 from uncast.colour.curves import SRGB
 from uncast.colour.spaces import LUMINANCE
+from uncast.core import resampling
 from uncast.core.image import Image
 from uncast.correction.development import development
 
@@ -61,9 +62,7 @@ def matched(camera: Camera, image: Image, light: np.ndarray, preview: Image) -> 
 
 def _cells(image: Image) -> tuple[np.ndarray, np.ndarray]:
     """Each cell's mean linear colour, and how uneven it looks."""
-    count = CELLS * _SAMPLES
-    rows, columns = (((np.arange(count) + 0.5) * side / count).astype(int) for side in image.pixels.shape[:2])
-    linear = image.levels.decode(image.pixels[np.ix_(rows, columns)])
+    linear = image.levels.decode(resampling.nearest(image.pixels, CELLS * _SAMPLES, CELLS * _SAMPLES))
     cells = linear.reshape(CELLS, _SAMPLES, CELLS, _SAMPLES, 3).swapaxes(1, 2).reshape(CELLS**2, -1, 3)
     return cells.mean(axis=1, dtype=float), np.sqrt(cells[..., 1]).std(axis=1)
 

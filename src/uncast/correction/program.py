@@ -73,9 +73,7 @@ def run(program: Program, scales: Scales, gains: GainRows, pixels: np.ndarray, o
     if scales.is_clipped:
         planes = np.fmin(np.fmax(planes - scales.black, 0), scales.top)
     if program.scaling != NO_GAINS:
-        band = slice(top, top + len(pixels))
-        above, below = (gains.rows[indices].swapaxes(0, 1) for indices in gains.pairs[band].T)
-        planes = _scaled(program, planes, arithmetic.between(above, below, gains.shares[band, None]))
+        planes = _scaled(program, planes, _gain_planes(gains, slice(top, top + len(pixels))))
     if program.matrix.size:
         planes = arithmetic.clamped(np.array([arithmetic.mixed(row, *planes) for row in program.matrix]), ONE)
     for curve, plane in zip(program.curves, planes, strict=True):
@@ -89,11 +87,18 @@ def run(program: Program, scales: Scales, gains: GainRows, pixels: np.ndarray, o
         out[..., channel] = arithmetic.clamped(plane, program.ceiling) * scales.span + scales.floor
 
 
+def _gain_planes(gains: GainRows, band: slice) -> np.ndarray:
+    if len(gains.rows) == 1:
+        return gains.rows.swapaxes(0, 1)
+    above, below = (gains.rows[indices].swapaxes(0, 1) for indices in gains.pairs[band].T)
+    return arithmetic.between(above, below, gains.shares[band, None])
+
+
 def _scaled(program: Program, planes: np.ndarray, gains: np.ndarray) -> np.ndarray:
     if program.scaling == EASED:
         return arithmetic.eased(planes, gains)
     scaled, neighbours = planes * gains, list(NEIGHBOURS)
-    if program.scaling == KEEPING_HIGHLIGHTS:
+    if program.scaling == KEEPING_HIGHLIGHTS and planes.max() > arithmetic.TRUSTED:
         scaled = arithmetic.highlight_kept(planes, scaled, planes[neighbours], scaled[neighbours])
     return np.minimum(scaled, program.ceiling)
 

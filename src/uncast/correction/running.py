@@ -7,16 +7,17 @@ from dataclasses import replace
 import numpy as np
 
 from uncast.colour.curves import LINEAR
-from uncast.core.bands import for_bands
+from uncast.core.bands import BAND_PIXELS, cores, for_bands
 from uncast.core.levels import Levels
 from uncast.correction import program as plain
 from uncast.correction.program import Program, Scales
 from uncast.correction.transform import Transform
 
-KERNEL_PAYS_FROM = 16_000_000
-"""Pixels that NumPy gets through in the time that Numba takes to load. The kernel alone takes a tenth of it."""
+KERNEL_PAYS_FROM = 6_000_000
+"""Pixels that NumPy gets through in the time that Numba takes to load. The kernel alone takes a fifth of it."""
 FRAME_PIXELS = 300_000
 """An image of this size or more is seldom the last, so a second 1080p frame already loads the kernel."""
+_NUMPY_BAND, _LARGEST_BAND = 16_000, 700_000
 _KERNEL_TYPES = tuple(map(np.dtype, (np.uint8, np.uint16, np.float32, np.float64)))
 _FRACTIONS = Levels(0, 1, LINEAR)
 
@@ -43,9 +44,12 @@ def run(
         return run(program, turned_gains, pixels.swapaxes(0, 1), source, target, dtype).swapaxes(0, 1)
     out = np.empty(pixels.shape, dtype) if blank is None else blank
     gain_rows = plain.gain_rows(gains, height, width)
-    engine, band_pixels = _engine(height * width)
+    engine = _engine(height * width)
+    band_pixels = _NUMPY_BAND if engine is plain.run else BAND_PIXELS
 
     if pixels.dtype in _KERNEL_TYPES and pixels.flags.aligned and source.curve == LINEAR:
+        if engine is not plain.run:  # Few bands, as each call waits for the GIL, but enough to even out the threads.
+            band_pixels = max(BAND_PIXELS, min(height * width // (6 * cores()), _LARGEST_BAND))
         scales = _scales(source, pixels.dtype, target, dtype)
 
         def work(rows: slice) -> None:
@@ -78,16 +82,16 @@ def expect(pixels: int) -> None:
     _work_expected += pixels
 
 
-def _engine(pixels: int) -> tuple[Callable[..., None], int]:
-    """The way to run, and the size of band that suits it. Both ways give the same bits, so a process may switch."""
+def _engine(pixels: int) -> Callable[..., None]:
+    """The way to run. Both ways give the same bits, so a process may switch."""
     global _work_expected
     work = _work_expected + pixels
     _work_expected += pixels if pixels < FRAME_PIXELS else 8 * pixels
-    if work < (KERNEL_PAYS_FROM / 10 if "numba" in sys.modules else KERNEL_PAYS_FROM):
-        return plain.run, 16_000
+    if work < (KERNEL_PAYS_FROM / 5 if "numba" in sys.modules else KERNEL_PAYS_FROM):
+        return plain.run
     from uncast.correction import kernel
 
-    return kernel.run, min(max(pixels // 16, 100_000), 350_000)  # Enough bands that threads end together.
+    return kernel.run
 
 
 def _scales(source: Levels, source_type: np.dtype, target: Levels, target_type: np.dtype) -> Scales:

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from uncast.colour.spaces import IDENTITY, are_same
+from uncast.core.bands import out_of_turn
 from uncast.core.illuminant import FAINTEST, NEUTRAL, Illuminant
 from uncast.core.image import as_stored, upright
 from uncast.core.preview import Preview, resized
@@ -96,7 +97,8 @@ class Model:
         pictures = [model_pixels(preview) for preview in previews]
         inputs = [resized(picture, *self.card.size) for picture in pictures]
         turns = [self._turns(pixels) for pixels in inputs]
-        outputs = list(map(self._run_turned, inputs, turns, strict=True))
+        with out_of_turn():
+            outputs = list(map(self._run_turned, inputs, turns, strict=True))
         return list(map(self._light, previews, pictures, outputs, strict=True))
 
     def _turns(self, pixels: np.ndarray) -> dict[int, float]:
@@ -117,7 +119,7 @@ class Model:
     ) -> tuple[Illuminant, dict[str, float]]:
         if not outputs:
             return replace(NEUTRAL, confidence=0.0), {}
-        cells = np.ascontiguousarray(outputs["light"].clip(FAINTEST))
+        cells = outputs["light"].clip(FAINTEST)
         if self.card.output == "map" and self.card.upsampling == "box":
             cells = upsampling.box_smoothed(cells, *self.card.size)
         elif self.card.output == "map":

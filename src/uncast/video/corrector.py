@@ -11,7 +11,7 @@ from uncast.core.bands import using_cores
 from uncast.core.edit import Edit
 from uncast.core.illuminant import Illuminant
 from uncast.core.image import Image
-from uncast.video.frames import Picture
+from uncast.video.frames import Picture, allows_blocks
 from uncast.video.shots import Shot
 from uncast.video.tracking import Tracker
 
@@ -21,8 +21,7 @@ class Corrector:
 
     def __init__(self, edit: Edit, shots: list[Shot] | None, orientation: int, by_blocks: bool) -> None:
         self._tracker, self._orientation = Tracker(edit), orientation
-        counts_pixels = bool(edit.region) or edit.chart or edit.mask is not None
-        self._by_blocks = by_blocks and not counts_pixels
+        self._by_blocks = by_blocks and allows_blocks(edit)
         self._locked: Iterator[Illuminant] | None = None
         if shots:
             self._locked = itertools.chain.from_iterable(itertools.repeat(s.light, len(s.frames)) for s in shots)

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from uncast.core import resampling
 from uncast.core.image import Image
 from uncast.core.metrics import angular_error
 
@@ -49,11 +50,8 @@ class CutDetector:
 
 def _cells(image: Image) -> np.ndarray:
     """(CELLS, CELLS, 3), roughly even in lightness, and never quite black."""
-    height, width = image.pixels.shape[:2]
-    steps = (np.arange(CELLS * POINTS) + 0.5) / (CELLS * POINTS)
-    codes = image.pixels[np.ix_((steps * height).astype(int), (steps * width).astype(int))]
-    points = np.sqrt(image.levels.decode(codes))
-    return points.reshape(CELLS, POINTS, CELLS, POINTS, 3).mean((1, 3)) + 0.01
+    codes = resampling.nearest(image.pixels, CELLS * POINTS, CELLS * POINTS)
+    return resampling.resize(np.sqrt(image.levels.decode(codes)), CELLS, CELLS) + 0.01
 
 
 def _spread(cells: np.ndarray) -> np.ndarray:

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from uncast.colour.camera import Rows
+from uncast.core.edit import Edit
 from uncast.core.image import Image, Metadata
 from uncast.errors import UncastError
 from uncast.io.metadata import profiles
@@ -31,28 +33,28 @@ class Picture:
     """A frame, and its colours as RGB that fills uint8 or uint16.
 
     With `by_blocks`, a large 4:2:0 frame is seen at the resolution of its chroma, which is a quarter of the work. Each
-    2x2 block then changes as its mean does, which differs at sharp edges by less than lossy encoding does.
+    2x2 block then changes as its mean does, which differs at sharp edges by less than lossy encoding does. Blocks have
+    16 bits: rounding them to 8 would add a noise that the encoder is slow to describe.
     """
 
     def __init__(self, frame: Any, orientation: int = 1, by_blocks: bool = False) -> None:
         self._original = frame
         self._frame = frame = _planar(frame)
         self._bits = frame.format.components[0].bits
-        self._dtype = np.uint8 if self._bits == 8 else np.uint16
-        is_full = frame.color_range == _FULL_RANGE or frame.format.name.startswith("yuvj")
-        decoding, self._encoding = _matrices(_matrix_number(frame), is_full, self._bits)
-        luma, blue, red = self._planes()
-        height, width = frame.height, frame.width
         across, down = 4 // frame.format.chroma_width(4), 4 // frame.format.chroma_height(4)
-        self._means: np.ndarray | None = None
-        if by_blocks and across == down == 2 and _suits_blocks(frame):
-            height, width, across, down = height // 2, width // 2, 1, 1
-            self._means = np.empty((height, width), self._dtype)
-            planes.block_means(luma, self._means)
-            luma = self._means
-        self._sampling = _row_pairs(height, down, frame.interlaced_frame), tuple(range(across))
-        rgb = np.empty((height, width, 3), self._dtype)
-        planes.to_rgb((luma, blue, red), *self._sampling, decoding, np.iinfo(self._dtype).max, _rows(rgb))
+        self._by_blocks = by_blocks and across == down == 2 and _suits_blocks(frame)
+        dtype = np.uint8 if self._bits == 8 and not self._by_blocks else np.uint16
+        white = np.iinfo(dtype).max
+        is_full = frame.color_range == _FULL_RANGE or frame.format.name.startswith("yuvj")
+        decoding, self._encoding = _matrices(_matrix_number(frame), is_full, self._bits, white)
+        self._sampling = _row_pairs(frame.height, down, frame.interlaced_frame), tuple(range(across))
+        self._spare = np.empty((2, frame.width + across), np.float32)
+        if self._by_blocks:
+            rgb = np.empty((frame.height // 2, frame.width // 2, 3), dtype)
+            planes.blocks_to_rgb(self._planes(), decoding, white, _rows(rgb))
+        else:
+            rgb = np.empty((frame.height, frame.width, 3), dtype)
+            planes.to_rgb(self._planes(), decoding, white, _rows(rgb), *self._sampling, self._spare)
         self.image = Image(
             rgb[..., 1] if self._original.format.name.startswith(("gray", "ya", "mono")) else rgb,
             metadata=Metadata(orientation=orientation),
@@ -68,16 +70,21 @@ class Picture:
         if self.image.is_grey:
             return self._original
         self._frame.make_writable()  # A copy, if the decoder still predicts from it.
-        (luma, blue, red), top = self._planes(), 2**self._bits - 1
-        changed = luma if self._means is None else self._means.copy()
-        before, after = _rows(self.image.pixels), _rows(np.ascontiguousarray(corrected.pixels))
-        planes.add_change((changed, blue, red), *self._sampling, self._encoding, top, before, after)
-        if self._means is not None:
-            planes.add_to_blocks(luma, self._means, changed, top)
+        top, before, after = 2**self._bits - 1, _rows(self.image.pixels), _rows(np.ascontiguousarray(corrected.pixels))
+        if self._by_blocks:
+            planes.add_change_to_blocks(self._planes(), self._encoding, top, before, after, self._spare)
+        else:
+            planes.add_change(self._planes(), self._encoding, top, before, after, *self._sampling, self._spare)
         return self._frame
 
-    def _planes(self) -> list[np.ndarray]:
-        return [np.frombuffer(plane, self._dtype).reshape(plane.height, -1) for plane in self._frame.planes[:3]]
+    def _planes(self) -> tuple[np.ndarray, ...]:
+        dtype = np.uint8 if self._bits == 8 else np.uint16
+        return tuple(np.frombuffer(plane, dtype).reshape(plane.height, -1) for plane in self._frame.planes[:3])
+
+
+def allows_blocks(edit: Edit) -> bool:
+    """Whether no option refers to a frame's own pixels or codes."""
+    return not (edit.region or edit.chart) and edit.mask is None and edit.black is None and edit.white is None
 
 
 def _suits_blocks(frame: Any) -> bool:
@@ -118,8 +125,8 @@ def _matrix_number(frame: Any) -> int:
 
 
 @lru_cache
-def _matrices(number: int, is_full: bool, bits: int) -> tuple[np.ndarray, np.ndarray]:
-    """The affine map from the planes' values to RGB, and the linear one back."""
+def _matrices(number: int, is_full: bool, bits: int, white: int) -> tuple[Rows, Rows]:
+    """The affine maps from the planes' values to RGB that runs up to `white`, and from a change in RGB back."""
     top, step = 2**bits - 1, 2 ** (bits - 8)
     if number == _RGB:
         encode, offset = np.eye(3)[[1, 2, 0]] * top, np.zeros(3)
@@ -131,6 +138,10 @@ def _matrices(number: int, is_full: bool, bits: int) -> tuple[np.ndarray, np.nda
         offset = np.array([0 if is_full else 16, 128, 128]) * step
     else:
         raise UncastError(f"colour matrix {number} is not supported")
-    encode = encode / (255 if bits == 8 else 65535)
+    encode = encode / white
     decode = np.linalg.inv(encode)
-    return np.column_stack([decode, -decode @ offset]).astype(np.float32), encode.astype(np.float32)
+    return _affine(decode, -decode @ offset), _affine(encode, np.zeros(3))
+
+
+def _affine(matrix: np.ndarray, offset: np.ndarray) -> Rows:
+    return tuple(map(tuple, np.column_stack([matrix, offset]).astype(np.float32)))

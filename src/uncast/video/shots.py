@@ -10,7 +10,7 @@ from uncast.core.edit import Edit
 from uncast.core.illuminant import Illuminant
 from uncast.errors import naming
 from uncast.video import hdr
-from uncast.video.frames import Picture
+from uncast.video.frames import Picture, allows_blocks
 from uncast.video.reading import DAMAGED, Clip, Progress
 from uncast.video.tracking import LOOKS, Tracker
 
@@ -60,7 +60,7 @@ def find_shots(source: Path, edit: Edit, progress: Progress | None = None) -> li
     with naming(source, DAMAGED), Clip(source, progress) as clip:
         hdr.check_dolby_vision(clip.picture)
         for number, frame in enumerate(clip.frames()):
-            image = api.opened(Picture(frame, clip.orientation).image, edit)
+            image = api.opened(Picture(frame, clip.orientation, allows_blocks(edit)).image, edit)
             light = tracker.measure(image)
             start, end = clip.seconds(frame.pts), clip.seconds(frame.pts + frame.duration)
             if take is None or tracker.cut:

@@ -16,7 +16,7 @@ from uncast.video.cuts import CutDetector
 LOOKS = 3
 """Estimates of one light in each smoothing span. Neighbouring frames say much the same."""
 LEAST_SLACK, MOST_SLACK = 0.19, 1.0
-"""Degrees by which a light may miss its goal and stay still. Between them, it is how far the newest estimate does."""
+"""Degrees by which a light may miss its goal and stay still. Between them, it is the scatter of the estimates."""
 PATTERN_SHARE = 0.4
 """How much of a map's pattern comes from the newest frame. It has to move with the picture."""
 
@@ -57,7 +57,7 @@ class Tracker:
         self._seen: Illuminant | None = None
         self._age = 0
         self._mean: Illuminant | None = None
-        self._trust = 0.0
+        self._trust = self._scatter = 0.0
 
     def measure(self, image: Image) -> Illuminant:
         """The light of a frame, without smoothing: the same object until it is estimated again. Sets `cut`."""
@@ -75,10 +75,12 @@ class Tracker:
         seen = self.measure(api.opened(frame, self.edit))
         trust = float(seen.confidence != 0)  # Black frames, as before a fade-in, tell nothing.
         if self.light is None or self._mean is None or self.cut or not self._trust or self.edit.gives_light:
-            self.light, self._mean, self._trust = seen, seen.pooled(), trust
+            self.light, self._mean, self._trust, self._scatter = seen, seen.pooled(), trust, 0.0
         elif trust and not self.lock:
             self._trust = self._trust * (1 - 1 / self.smoothing) + 1
             self._mean = blend(self._mean, seen.pooled(), 1 / self._trust)
+            if self._age == 0:
+                self._scatter += (distance(seen, self._mean) - self._scatter) / LOOKS
             self.light = self._step(self.light, self._mean, seen)
         return self.light
 
@@ -99,7 +101,7 @@ class Tracker:
 
     def _step(self, previous: Illuminant, goal: Illuminant, seen: Illuminant) -> Illuminant:
         gap = distance(previous, goal)
-        slack = min(max(distance(seen, goal), LEAST_SLACK), MOST_SLACK)
+        slack = min(max(self._scatter, LEAST_SLACK), MOST_SLACK)
         if seen.is_global and self.smoothing > 1 and gap < slack:
             return previous  # A light that holds still needs no new tables, and encodes sooner and smaller.
         overall = blend(previous.pooled(), goal, min(1, self.max_step / (gap + 1e-12)))
