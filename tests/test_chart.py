@@ -55,6 +55,15 @@ def test_a_thumb_on_a_grey_is_not_made_neutral():
     assert result[2] > 12 and np.delete(result, 2).max() < 2
 
 
+@pytest.mark.parametrize("patch", [0, 18, 23])
+def test_a_covered_patch_and_light_that_falls_off_do_not_hide_the_chart(patch):
+    colours = SRGB.decode(COLOURS)
+    colours[patch] = (0.1, 0.05, 0.03) if patch == 18 else (0.6, 0.36, 0.27)
+    flat = card(colours)
+    linear, greys = placed(flat * np.geomspace(1, 0.3, flat.shape[1])[:, None], ROOM, degrees=10)
+    assert chromas(uncast.correct(photographed(linear * WARM * 0.7), chart=True), greys[1:5]).max() < 2
+
+
 def test_a_chart_in_a_raw():
     light = np.array([0.7, 1, 0.35])
     sensor = placed(card(), ROOM, degrees=30)[0] @ FROM_SRGB.T / DAYLIGHT * light * 0.3
@@ -72,6 +81,7 @@ def test_the_ramp_serves_other_photos_and_follows_the_strength(tmp_path):
 def test_other_grids_are_not_charts():
     rng = np.random.default_rng(0)
     cards = [card(rng.permutation(SRGB.decode(COLOURS))) for _ in range(5)] + [card(np.full((24, 3), 0.5))]
+    cards.append(card(SRGB.decode(COLOURS).mean(axis=1, keepdims=True) * [1, 0.7, 0.3]))  # Its shades, in one hue.
     photos = [photographed(placed(each, ROOM)[0]) for each in cards]
     plain = [np.full((*shape, 3), value, np.uint8) for shape in ((1, 1), (2, 700), (64, 64)) for value in (0, 99)]
     for photo in (*photos, *plain, skimage.data.astronaut()):

@@ -19,6 +19,10 @@ _ROWS = (
 COLOURS = np.frombuffer(bytes.fromhex(" ".join(_ROWS)), np.uint8).reshape(24, 3) / 255
 """The ColorChecker's patches (McCamy, Marcus and Davidson 1976) in stored sRGB."""
 _PATCHES = np.array(list(itertools.product(range(4), range(6))))
+_AS_CHART = np.column_stack([COLOURS, np.ones(24), COLOURS.mean(axis=1, keepdims=True) * _PATCHES])
+"""A photo's patches are near to a sum of these: the chart's colours, flare, and light that falls off across it."""
+_AS_WALL = np.column_stack([np.ones(24), _PATCHES])
+"""The same for one colour under such a light."""
 _WINDOWS = np.array(
     [
         ((_PATCHES - origin) * signs)[:, axes]
@@ -34,9 +38,12 @@ _GAMMA = 2.2
 _EVENNESS = (0.05, 0.025, 0.1)
 """Limits on roughness to try: for ordinary pictures, faint ones and noisy ones."""
 _SMALLEST_SIDE = 128
-_MOST_UNEXPLAINED = 0.15
-_MOST_UNEVEN = 0.25
+_MOST_UNEXPLAINED, _MOST_UNEXPLAINED_AT_FIRST = 0.12, 0.3
+_MOST_UNEVEN = 0.45
 _MOST_TINT = 0.3
+_FEWEST_KNOWN, _MOST_COVERED = 20, 2
+_MISFIT_OF_COVERED = 0.02
+"""The least that a covered patch adds. A tone curve alone can make white the worst of a good fit."""
 
 
 def patch_colours(pixels: np.ndarray) -> np.ndarray | None:
@@ -71,23 +78,35 @@ def _chart_on(grid: Grid, pixels: np.ndarray) -> tuple[float, np.ndarray] | None
     misfits = _unexplained(centres ** (1 / _GAMMA))
     window = _WINDOWS[misfits.argmin()]
     inside = (grid.nodes[:, None] == window).all(axis=2).any(axis=1)
-    if misfits.min() > 2 * _MOST_UNEXPLAINED or inside.sum() < FEWEST_SQUARES:
+    if misfits.min() > _MOST_UNEXPLAINED_AT_FIRST or inside.sum() < FEWEST_SQUARES:
         return None
     homography = Grid(grid.nodes[inside], grid.points[inside]).homography()
     spots = _sampled(pixels, projected(homography, window[:, None] + _SPOTS))
     colours = _middle_mean(spots)
-    shown = colours ** (1 / _GAMMA)
-    misfit = float(_unexplained(shown))
+    shown = _uncovered(colours ** (1 / _GAMMA))
+    misfit, contrast = float(_unexplained(shown)), shown[shown.any(axis=1)].std(axis=0).mean()
     unevenness = np.quantile((spots ** (1 / _GAMMA)).std(axis=1).mean(axis=1), 0.75)
-    is_even = unevenness < _MOST_UNEVEN * shown.std(axis=0).mean()
-    if misfit > _MOST_UNEXPLAINED or not is_even:
+    if max(misfit, _unexplained(_hues(shown))) > _MOST_UNEXPLAINED or unevenness > _MOST_UNEVEN * contrast:
         return None
-    # A thumb or a reflection on a grey patch must not be made neutral.
-    tints = _residuals(shown)[GREYS].std(axis=1)
-    colours[GREYS][tints > _MOST_TINT * shown.std(axis=0).mean()] = 0
-    ramp = shown[GREYS].sum(axis=1)[colours[GREYS].any(axis=1)]
-    darkens = (np.diff(ramp) < 0.05 * ramp.max(initial=0)).all()  # A print or a tone curve can merge two steps.
-    return (misfit, colours) if darkens else None
+    is_tinted = _residuals(shown, _AS_CHART)[GREYS].std(axis=1) > _MOST_TINT * contrast
+    shown[GREYS][is_tinted] = 0  # A reflection on a grey must not be made neutral.
+    return misfit, shown**_GAMMA
+
+
+def _uncovered(shown: np.ndarray) -> np.ndarray:
+    """With 0 for the patches that something covers: those whose absence makes the rest fit far better."""
+    for _ in range(_MOST_COVERED):
+        without_each = shown * (1 - np.eye(24))[..., None]
+        misfits = _unexplained(without_each)
+        if _unexplained(shown) - misfits.min() < _MISFIT_OF_COVERED:
+            break
+        shown = without_each[misfits.argmin()]
+    return shown
+
+
+def _hues(shown: np.ndarray) -> np.ndarray:
+    """At one brightness. Light and shade alone can chance to resemble a chart."""
+    return (shown - shown.mean(axis=1, keepdims=True) + 1) * shown.any(axis=1, keepdims=True)
 
 
 def _sampled(pixels: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -105,17 +124,14 @@ def _middle_mean(spots: np.ndarray) -> np.ndarray:
     return kept.mean(axis=1, dtype=float) * kept.any(axis=2).all(axis=1)[:, None]
 
 
-def _residuals(shown: np.ndarray) -> np.ndarray:
-    """What no affine map of the chart's colours accounts for in (..., 24, 3) colours. 0 for unknown patches."""
-    terms = np.column_stack([COLOURS, np.ones(24)]) * shown.any(axis=-1, keepdims=True)
-    transposed = terms.swapaxes(-1, -2)
-    return shown - terms @ np.linalg.solve(transposed @ terms + 1e-9 * np.eye(4), transposed @ shown)
+def _residuals(shown: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    """What no sum of the (24, n) terms accounts for in (..., 24, 3) colours. 0 for unknown patches."""
+    known = terms * shown.any(axis=-1, keepdims=True)
+    transposed = known.swapaxes(-1, -2)
+    return shown - known @ np.linalg.solve(transposed @ known + 1e-9 * np.eye(terms.shape[1]), transposed @ shown)
 
 
 def _unexplained(shown: np.ndarray) -> np.ndarray:
-    """The residuals' share of the variance. Up to four patches may be unknown."""
-    known = shown.any(axis=-1, keepdims=True)
-    count = known.sum(axis=-2, keepdims=True)
-    varying = (shown - shown.sum(axis=-2, keepdims=True) / count.clip(1)) * known
-    share = ((_residuals(shown) ** 2).sum(axis=(-1, -2)) + 1e-6) / ((varying**2).sum(axis=(-1, -2)) + 1e-6)
-    return np.where(count[..., 0, 0] >= 20, share, 1)
+    """The squared error of taking these colours for a chart, over that of taking them for a wall."""
+    chart, wall = ((_residuals(shown, terms) ** 2).sum(axis=(-1, -2)) + 1e-6 for terms in (_AS_CHART, _AS_WALL))
+    return np.where(shown.any(axis=-1).sum(axis=-1) >= _FEWEST_KNOWN, chart / wall, 1)
