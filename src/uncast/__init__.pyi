@@ -15,6 +15,7 @@ from .io import read as read
 from .io import write as write
 from .io.lights import load_light as load_light
 from .io.lights import save_light as save_light
+from .io.metadata.sidecar import save_sidecar as save_sidecar
 from .shoot.pooling import estimate_consistent as estimate_consistent
 from .video.tracking import Tracker as Tracker
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from uncast.core import resampling
 from uncast.correction import arithmetic, tables
-from uncast.correction.arithmetic import NEIGHBOURS, ONE
+from uncast.correction.arithmetic import NEIGHBOURS
 from uncast.correction.transform import Transform
 
 NO_GAINS, EASED, EXACT, KEEPING_HIGHLIGHTS = range(4)
@@ -75,16 +75,16 @@ def run(program: Program, scales: Scales, gains: GainRows, pixels: np.ndarray, o
     if program.scaling != NO_GAINS:
         planes = _scaled(program, planes, _gain_planes(gains, slice(top, top + len(pixels))))
     if program.matrix.size:
-        planes = arithmetic.clamped(np.array([arithmetic.mixed(row, *planes) for row in program.matrix]), ONE)
+        planes = np.array([arithmetic.mixed(row, *planes) for row in program.matrix]).clip(0, 1)
     for curve, plane in zip(program.curves, planes, strict=True):
         if curve.size:
-            cell, share = arithmetic.place(np.sqrt(np.minimum(plane, ONE)) * tables.CURVE_REACH)
+            cell, share = arithmetic.place(np.sqrt(plane.clip(0, 1)) * tables.CURVE_REACH)
             ends = curve.take(cell.astype(np.intp), axis=0)
             plane[...] = arithmetic.between(ends[..., 0], ends[..., 1], share)
     if program.lattice.corners.size:
         _add_lattice(program.lattice, planes)
     for channel, plane in enumerate(planes):
-        out[..., channel] = arithmetic.clamped(plane, program.ceiling) * scales.span + scales.floor
+        out[..., channel] = plane.clip(0, program.ceiling) * scales.span + scales.floor
 
 
 def _gain_planes(gains: GainRows, band: slice) -> np.ndarray:
@@ -100,7 +100,7 @@ def _scaled(program: Program, planes: np.ndarray, gains: np.ndarray) -> np.ndarr
     scaled, neighbours = planes * gains, list(NEIGHBOURS)
     if program.scaling == KEEPING_HIGHLIGHTS and planes.max() > arithmetic.TRUSTED:
         scaled = arithmetic.highlight_kept(planes, scaled, planes[neighbours], scaled[neighbours])
-    return np.minimum(scaled, program.ceiling)
+    return scaled.clip(0, program.ceiling)
 
 
 def _add_lattice(lattice: tables.Lattice, planes: np.ndarray) -> None:

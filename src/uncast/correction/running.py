@@ -17,7 +17,8 @@ KERNEL_PAYS_FROM = 6_000_000
 """Pixels that NumPy gets through in the time that Numba takes to load. The kernel alone takes a fifth of it."""
 FRAME_PIXELS = 300_000
 """An image of this size or more is seldom the last, so a second 1080p frame already loads the kernel."""
-_NUMPY_BAND, _LARGEST_BAND = 16_000, 700_000
+_NUMPY_BAND, _LARGEST_BAND = 64_000, 700_000
+"""With much smaller bands in NumPy, threads wait so often for the GIL that two are slower than one."""
 _KERNEL_TYPES = tuple(map(np.dtype, (np.uint8, np.uint16, np.float32, np.float64)))
 _FRACTIONS = Levels(0, 1, LINEAR)
 

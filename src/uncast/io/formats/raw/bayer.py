@@ -19,8 +19,8 @@ _PLACES: tuple[Place, ...] = ((0, 0), (0, 1), (1, 0), (1, 1))
 _ACROSS, _DOWN = (0, 1), (1, 0)
 _RED, _GREEN, _BLUE = range(3)
 _MARGIN = 4
-_BAND = 24
-"""Rows of cells at a time. With fewer the margins cost too much, and with more the planes leave the cache."""
+_BAND = 64
+"""Rows of cells at a time. With fewer, threads wait for the GIL. With more, the planes leave the cache."""
 
 
 def is_bayer(colours: np.ndarray) -> bool:

@@ -98,7 +98,7 @@ def _scale(pixels: np.ndarray, gains: np.ndarray) -> None:
         scaled += line_gains / 2  # LibRaw rounded down, and so does the assignment below.
         lines[rows] = np.minimum(scaled, np.float32(FULL), out=scaled)
 
-    for_bands(work, height, width, 30_000)
+    for_bands(work, height, width)
 
 
 def _cropped(stored: np.ndarray, sizes: Any, dng: Dng | None) -> np.ndarray:
