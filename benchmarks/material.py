@@ -1,10 +1,13 @@
 """Test pictures of any size, and ways to time work, for the benchmarks."""
 
+import compileall
+import os
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import av
@@ -16,6 +19,7 @@ import tifffile
 import uncast
 
 UNCAST = Path(sys.executable).with_name("uncast")
+compileall.compile_dir(Path(uncast.__file__).parent, quiet=2)  # As pip does. Without it, each start may take longer.
 
 
 def enlarged(pixels: np.ndarray, height: int, width: int) -> np.ndarray:
@@ -65,6 +69,13 @@ def dng(path: Path, height: int, width: int) -> Path:
     return path
 
 
+def copies(source: Path, folder: Path, count: int) -> Path:
+    folder.mkdir()
+    for index in range(count):
+        os.link(source, folder / f"{index}{source.suffix}")
+    return folder
+
+
 def timed(work: Callable[[], object]) -> Callable[[], float]:
     def seconds() -> float:
         start = time.perf_counter()
@@ -78,6 +89,20 @@ def command(*words: object) -> Callable[[], float]:
     return timed(lambda: subprocess.run(list(map(str, words)), check=True, capture_output=True))
 
 
+@contextmanager
+def opencv(python: str, pixels: np.ndarray, folder: Path) -> Iterator[Callable[[], float]]:
+    """Times one call of LearningBasedWB. `python` belongs to a venv with opencv-contrib-python-headless."""
+    np.save(folder / "pixels.npy", pixels)
+    words = [python, Path(__file__).with_name("peer.py"), "array", folder / "pixels.npy"]
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1) as peer:
+
+        def seconds() -> float:
+            peer.stdin.write("\n")
+            return float(peer.stdout.readline())
+
+        yield seconds
+
+
 def in_turn(*sides: Callable[[], float], rounds: int = 9) -> list[float]:
     """Each side's median time. With more than one round, a first one warms the caches."""
     times = [[side() for side in sides] for _ in range(rounds + (rounds > 1))]
@@ -86,3 +111,21 @@ def in_turn(*sides: Callable[[], float], rounds: int = 9) -> list[float]:
 
 def shown(seconds: float) -> str:
     return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1e3:.{1 if seconds < 0.02 else 0}f} ms"
+
+
+def row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def header(*cells: object) -> None:
+    print()
+    row(*cells)
+    print("|---" * len(cells) + "|")
+
+
+COMPARISON = "Work", "uncast", "Against", "Its time", "Our speed"
+"""The header for `compared`."""
+
+
+def compared(work: str, other: str, ours: float, theirs: float) -> None:
+    row(work, shown(ours), other, shown(theirs), f"{theirs / ours:.2f}x")

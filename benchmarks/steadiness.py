@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import skimage.data
+from material import header, row
 
 import uncast
 
@@ -37,10 +38,10 @@ def main():
         cuts.append(np.flatnonzero(is_cut).tolist())
         rows["Each frame alone"].append(scores([uncast.estimate(frame) for frame in frames], light_of(cast)))
         rows["`Tracker`"].append(scores(tracked, light_of(cast)))
-    print("| Light | Mean step | Largest step | Mean error |\n|---|---|---|---|")
+    header("Light", "Mean step", "Largest step", "Mean error")
     for name, results in rows.items():
         steps, largest, errors = np.transpose(results)
-        print(f"| {name} | {steps.mean():.2f}° | {largest.max():.2f}° | {errors.mean():.2f}° |")
+        row(name, *(f"{degrees:.2f}°" for degrees in (steps.mean(), largest.max(), errors.mean())))
     print("Frames of each shot at which a cut was found:", cuts)
 
 

@@ -6,18 +6,15 @@ PEER_PYTHON belongs to a venv with opencv-contrib-python-headless. FRAMES is eac
 
 import itertools
 import statistics
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import av
-import numpy as np
-from material import UNCAST, clip, command, in_turn, shown, timed
+from material import COMPARISON, UNCAST, clip, command, compared, header, in_turn, opencv, timed
 
 import uncast
 
-PEER = sys.argv[1], Path(__file__).with_name("peer.py")
 FRAMES = int(sys.argv[2]) if len(sys.argv) > 2 else 150
 TRANSCODE = """import sys, av
 with av.open(sys.argv[1]) as reader, av.open(sys.argv[2], "w") as writer:
@@ -29,40 +26,32 @@ with av.open(sys.argv[1]) as reader, av.open(sys.argv[2], "w") as writer:
     writer.mux(stream.encode())"""
 
 
-def row(work, peer, ours, theirs):
-    print(f"| {work} | {shown(ours)} | {peer} | {shown(theirs)} | {theirs / ours:.2f}x |", flush=True)
-
-
 def tracker_row(source, folder):
     """The mean over a pan there and back, so that estimates and new tables count in full."""
     with av.open(source) as file:
         frames = [frame.to_ndarray(format="rgb24") for frame in itertools.islice(file.decode(video=0), 60)]
-    np.save(folder / "pixels.npy", frames[0])
     frames, tracker = frames + frames[::-1], uncast.Tracker()
 
     def ours():
         return statistics.mean(timed(lambda frame=frame: tracker.correct(frame))() for frame in frames)
 
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "bufsize": 1}
-    with subprocess.Popen([*PEER, "array", folder / "pixels.npy"], **pipes) as peer:
+    with opencv(sys.argv[1], frames[0], folder) as peer:
 
         def theirs():
-            peer.stdin.write("\n" * len(frames))
-            return statistics.mean(float(peer.stdout.readline()) for _ in frames)
+            return statistics.mean(peer() for _ in frames)
 
-        row("1080p through `Tracker`, each frame", "LearningBasedWB", *in_turn(ours, theirs, rounds=3))
+        compared("1080p through `Tracker`, each frame", "LearningBasedWB", *in_turn(ours, theirs, rounds=3))
 
 
 def clip_row(name, source, folder):
     ours = command(UNCAST, "correct", source, "-o", folder / "ours.mp4", "--overwrite")
     theirs = command(sys.executable, "-c", TRANSCODE, source, folder / "theirs.mp4")
     work = f"{FRAMES} frames of 1080p H.264, {name}, whole process"
-    row(work, "Decode and encode alone", *in_turn(ours, theirs, rounds=1))
+    compared(work, "Decode and encode alone", *in_turn(ours, theirs, rounds=2))
 
 
 def main(folder):
-    print("| Work | uncast | Peer | Its time | Our speed |\n|---|---|---|---|---|")
-    command(UNCAST, "correct", clip(folder / "first.mp4", 6), "-o", folder / "compiled.mp4")()
+    header(*COMPARISON)
     noisy = clip(folder / "noisy.mp4", FRAMES)
     tracker_row(noisy, folder)
     clip_row("with sensor noise", noisy, folder)

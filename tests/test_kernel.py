@@ -160,6 +160,12 @@ def test_a_result_paged_in_early_is_the_same():
     assert np.array_equal(fixed, np.tile(uncast.correct(whole_gamut(np.uint8), WARM), (30, 16, 1)))
 
 
+def test_cached_code_runs_without_numbas_compiler():
+    code = "import sys, numpy; from uncast.correction.running import load_kernel; load_kernel(numpy.uint8); "
+    subprocess.run([sys.executable, "-c", code], check=True)
+    subprocess.run([sys.executable, "-c", code + "assert 'numba.np.linalg' not in sys.modules"], check=True)
+
+
 def test_a_small_photo_loads_no_numba_torch_or_opencv(photo):
     code = "import sys, uncast; uncast.correct(sys.argv[1]); assert not {'numba', 'torch', 'cv2'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code, photo], check=True)

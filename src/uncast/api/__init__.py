@@ -1,6 +1,6 @@
 """The one path that photos, video and the viewer all take."""
 
-from uncast.api.calls import Method, WhiteBalance, correct, estimate, estimate_shared, save_cube, shared
+from uncast.api.calls import Method, WhiteBalance, correct, estimate, estimate_shared, save_cube
 from uncast.api.correcting import correct_image
 from uncast.api.finding import find_light, find_lights, model_file, prepared
 from uncast.api.sources import like, opened
@@ -19,5 +19,4 @@ __all__ = [
     "opened",
     "prepared",
     "save_cube",
-    "shared",
 ]

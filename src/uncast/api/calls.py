@@ -50,11 +50,7 @@ def estimate_shared(sources: Iterable[Source], method: Method = "auto", **option
     """One light for photos that were taken under it. Takes the options of `estimate`."""
     if isinstance(sources, str | os.PathLike | bytes):
         raise UsageError("estimate_shared takes a list of sources, not a single one")
-    return shared([estimate(source, method, **options) for source in sources])
-
-
-def shared(lights: list[Illuminant]) -> Illuminant:
-    """The consensus of estimates that can be compared."""
+    lights = [estimate(source, method, **options) for source in sources]
     if not lights:
         raise UncastError("there are no photos to take a shared light from")
     if len({(light.encoding == "raw", light.to_srgb is None) for light in lights}) > 1:

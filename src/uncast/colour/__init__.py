@@ -1,1 +1,1 @@
-"""Colour science that knows nothing of images: spaces, curves, temperature and differences."""
+"""Colour science that knows nothing of images: spaces, curves, temperature and tone mapping."""

@@ -2,14 +2,15 @@
 
 # ruff: noqa: RUF009
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
-from numbers import Integral, Real
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 from uncast.colour.encoding import Encoding
 from uncast.core import spec
+from uncast.core.regions import Region, regions_of
 from uncast.errors import UsageError
 
 if TYPE_CHECKING:
@@ -19,8 +20,6 @@ if TYPE_CHECKING:
     from uncast.core.preview import Preview
 
 type FilePath = str | os.PathLike[str]
-type Region = tuple[int, int, int, int]
-"""x, y, width and height, in pixels of the photo as it is shown."""
 
 FINDING, GIVING, CONTROLS, READING = "Finding the light", "Giving the light", "Controls", "Reading the values"
 _OTHER_PARAMETERS = ("order", "percent", "threshold")
@@ -71,7 +70,7 @@ class Edit:
     white: float | None = option(READING, float | None, None, "The value of full scale.")
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "region", _regions(self.region))
+        object.__setattr__(self, "region", regions_of(self.region))
         self._check_values()
         self._check_conflicts()
 
@@ -145,7 +144,6 @@ class Edit:
             raise spec.unknown("encoding", str(self.encoding), get_args(Encoding))
         if not (isinstance(self.method, str | os.PathLike) or callable(self.method)):
             raise UsageError(f"a method is a name, a model file or an estimator, not {type(self.method).__name__}")
-
         if not (isinstance(self.mask, str | os.PathLike | None) or _is_array(self.mask)):
             raise UsageError(f"a mask is an array or a path, not {type(self.mask).__name__}")
         if not (isinstance(self.light, str | os.PathLike | None) or _is_light(self.light)):
@@ -181,24 +179,6 @@ def _is_light(method: Any) -> bool:
 
 def _is_array(value: Any) -> bool:
     return isinstance(value, tuple | list) or hasattr(value, "__array__") or hasattr(value, "__array_interface__")
-
-
-def _regions(given: Any) -> tuple[Region, ...]:
-    """From nothing, one region or several, each as four numbers or as text."""
-    if given is None:
-        return ()
-    is_one = isinstance(given, str) or not hasattr(given, "__len__") or any(isinstance(x, Real) for x in given)
-    return tuple(map(_region, [given] if is_one else given))
-
-
-def _region(given: Any) -> Region:
-    parts: Sequence[Any] = list(given) if hasattr(given, "__len__") else []
-    if isinstance(given, str):
-        parts = [int(part) if part.strip().isdecimal() else part for part in given.split(",")]
-    if len(parts) != 4 or not all(isinstance(part, Integral) for part in parts):
-        raise UsageError(f"a region is X,Y,WIDTH,HEIGHT in whole pixels, not {given!r}")
-    x, y, width, height = map(int, parts)
-    return x, y, width, height
 
 
 def _plain(name: str, value: Any) -> Any:

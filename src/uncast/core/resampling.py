@@ -16,7 +16,7 @@ type Blocks = list[tuple[slice, slice, np.ndarray]]
 
 BLOCK = 32
 MOST_PRODUCTS = 1 << 18
-"""In one call to BLAS. For more, OpenBLAS wakes its own threads, which then spin for 0.1 s on the cores that we need."""
+"""In one call to BLAS. For more, OpenBLAS wakes its own threads, which then spin for 0.1 s beside ours."""
 
 
 def nearest(array: np.ndarray, height: int, width: int) -> np.ndarray:
@@ -91,7 +91,7 @@ def _blocks(taps: Callable[..., Taps], *arguments: object) -> Blocks:
     all_places, all_weights = taps(*arguments)
     blocks = []
     outputs_per_input = len(all_places) / (all_places.max() + 1)
-    step = round(BLOCK * min(max(outputs_per_input, 1 / 2), 4))
+    step = round(BLOCK * min(max(outputs_per_input**0.5, 1 / 8), 4))
     for start in range(0, len(all_places), step):
         places, weights = all_places[start : start + step], all_weights[start : start + step]
         first, end = places.min(), places.max() + 1

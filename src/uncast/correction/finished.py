@@ -1,12 +1,13 @@
 """The formula for a finished photo: colours and a light in, colours out."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 
 from uncast.colour.curves import SRGB
 from uncast.core.illuminant import FAINTEST, Illuminant
+from uncast.core.weights import load_weights
 from uncast.correction import lattice, nodes
 from uncast.correction.rendering import reference_grey
 
@@ -23,7 +24,7 @@ def balanced(colours: np.ndarray, light: Illuminant) -> np.ndarray:
 
 def balanced_nodes(cells: int, light: Illuminant) -> np.ndarray:
     """`balanced` at `nodes.colours(cells)`. On a grid the formula is three small matrix products."""
-    added = lattice.added_on_grid(_offsets(*light.rgb.tolist()).astype(np.float32), _basis(cells))
+    added = lattice.added_on_grid(_offsets(*light.rgb.tolist()), _basis(cells))
     return nodes.colours(cells) + added.reshape(3, -1).T
 
 
@@ -34,10 +35,5 @@ def _basis(cells: int) -> np.ndarray:
 
 @lru_cache(16)
 def _offsets(*light: float) -> np.ndarray:
-    return lattice.offsets(_weights(), SRGB.encode(reference_grey(np.maximum(light, FAINTEST))), np)
-
-
-@cache
-def _weights() -> dict[str, np.ndarray]:
-    with np.load(WEIGHTS) as stored:
-        return {name: weight.astype(np.float64) for name, weight in stored.items()}
+    grey = SRGB.encode(reference_grey(np.maximum(light, FAINTEST)))
+    return lattice.offsets(load_weights(WEIGHTS), grey.astype(np.float32), np)

@@ -32,7 +32,7 @@ def for_linear(space: ColourSpace, light: Illuminant, edit: Edit) -> Transform:
 
 def for_sensor(space: ColourSpace, light: Illuminant, edit: Edit) -> Transform:
     """Green is left as it is. Strength counts from the camera's own balance, or else from daylight."""
-    matrix, curve = development(space.camera or Camera(), light.rgb.clip(FAINTEST))
+    matrix, _ = development(space.camera or Camera(), light.rgb.clip(FAINTEST))
     white = np.linalg.solve(matrix, temperature.warmed_white(edit.warmth)).clip(FAINTEST)
     start = space.no_cast.clip(FAINTEST)
     cells, start, white = (rgb / rgb[..., 1:2] for rgb in (light.map.clip(FAINTEST), start, white))

@@ -33,12 +33,12 @@ class Lattice(NamedTuple):
     """What is added to a channel is its field times its scale."""
 
 
-def triple(values: np.ndarray) -> Triple:
+def _triple(values: np.ndarray) -> Triple:
     first, second, third = values.astype(np.float32)
     return first, second, third
 
 
-NO_LATTICE = Lattice(np.zeros((0, 4), np.int32), np.float32(0), np.float32(0), triple(np.zeros(3)))
+NO_LATTICE = Lattice(np.zeros((0, 4), np.int32), np.float32(0), np.float32(0), _triple(np.zeros(3)))
 NO_CURVES = np.zeros((3, 0, 2), np.float32)
 
 
@@ -91,4 +91,4 @@ def _packed(added: np.ndarray, cells: int) -> Lattice:
         packed += np.rint(added[channel] / step - packed * 2.0**-start) * 2.0**start
         scales[channel] = step / 2 ** (32 - (end - start))
     corners = packed.astype(np.int32).take(nodes.corners(cells), mode="wrap")
-    return Lattice(corners, np.float32(cells), nodes.reach(cells), triple(scales))
+    return Lattice(corners, np.float32(cells), nodes.reach(cells), _triple(scales))

@@ -6,10 +6,11 @@ import numpy as np
 
 from uncast.colour.spaces import ColourSpace
 from uncast.core.averaging import mean
-from uncast.core.edit import Edit, Region
+from uncast.core.edit import Edit
 from uncast.core.illuminant import Illuminant, unit
 from uncast.core.image import Image, as_stored, upright
 from uncast.core.preview import Preview
+from uncast.core.regions import Region
 from uncast.correction.correction import Correction
 from uncast.errors import UncastError
 from uncast.estimators import spreading

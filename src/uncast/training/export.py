@@ -35,7 +35,8 @@ def describe(recipe: Recipe, samples: Sequence[Sample], finished: bool, earlier:
         own = [sample for sample in samples if sample.dataset == name]
         entry = {"name": name, "images": len(own), "cameras": sorted({sample.camera for sample in own} - {""})}
         entry |= {"credit": CREDITS.get(name, "Not stated."), "ids": " ".join(sample.id for sample in own)}
-        data += [] if entry in data else [entry]
+        if entry not in data:
+            data.append(entry)
     return Card(
         domain="photo" if finished else "raw",
         size=recipe.shape,

@@ -64,7 +64,8 @@ def find_shots(source: Path, edit: Edit, progress: Progress | None = None) -> li
             light = tracker.measure(image)
             start, end = clip.seconds(frame.pts), clip.seconds(frame.pts + frame.duration)
             if take is None or tracker.cut:
-                shots += [take.shot(end=start)] if take else []
+                if take:
+                    shots.append(take.shot(end=start))
                 take = _Take(start, number, image.space)
             take.add(light)
     assert take is not None

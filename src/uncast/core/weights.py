@@ -1,0 +1,13 @@
+"""The weights of the small networks that run in NumPy."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+
+@cache
+def load_weights(path: Path) -> dict[str, np.ndarray]:
+    """An .npz file's arrays by name, read once."""
+    with np.load(path) as stored:
+        return dict(stored)
