@@ -18,6 +18,7 @@ import numpy as np
 
 import uncast
 from uncast.shoot import looks, matching, scenes
+from uncast.shoot.capture import Capture
 
 FRAMINGS = 5
 ANOTHER_LIGHT = 50
@@ -70,7 +71,7 @@ def editors(folder):
     rows = [row for row in rows if row["taken"][:10] in held_out]
     seen = [look_at(uncast.read(folder / row["file"])) for row in rows]
     times = [datetime.fromisoformat(row["taken"]).replace(tzinfo=None).timestamp() for row in rows]
-    timed = [replace(look, capture=looks.Capture(taken)) for look, taken in zip(seen, times, strict=True)]
+    timed = [replace(look, capture=Capture(taken)) for look, taken in zip(seen, times, strict=True)]
     warmths = np.array([float(row["warmth"]) for row in rows])
     balances = np.array([1e6 / float(row["shot_kelvin"]) for row in rows]) - warmths
     days = np.array([row["taken"][:10] for row in rows])

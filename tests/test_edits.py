@@ -10,6 +10,7 @@ import pytest
 import uncast
 from uncast.core.edit import Edit
 from uncast.shoot import edits
+from uncast.shoot.sources import EDITS_NAME
 
 STORED = Path(__file__).parent / "stored/1"
 
@@ -24,13 +25,13 @@ def shoot(tmp_path):
 
 
 def saved(shoot, **warmths):
-    file = edits.SavedEdits(shoot / edits.FILE_NAME)
+    file = edits.SavedEdits(shoot / EDITS_NAME)
     file.save({shoot / f"{name}.jpg": Edit(warmth=warmth) for name, warmth in warmths.items()})
     return file
 
 
 def loaded(shoot):
-    return {p.relative_to(shoot).as_posix(): e.to_dict() for p, e in edits.load(shoot / edits.FILE_NAME).items()}
+    return {p.relative_to(shoot).as_posix(): e.to_dict() for p, e in edits.load(shoot / EDITS_NAME).items()}
 
 
 def test_the_first_format_opens_whole():
@@ -47,7 +48,7 @@ def test_the_first_format_opens_whole():
 
 def test_a_shoot_moves_with_its_edits_and_the_files_that_they_name(shoot):
     edit = Edit(shoot / "mine.onnx", mask=shoot / "b.jpg")
-    edits.SavedEdits(shoot / edits.FILE_NAME).save({shoot / "day 2/é.jpg": edit})
+    edits.SavedEdits(shoot / EDITS_NAME).save({shoot / "day 2/é.jpg": edit})
     moved = shoot.move(shoot.with_name("moved"))
     assert loaded(moved) == {"day 2/é.jpg": {"method": str(moved / "mine.onnx"), "mask": str(moved / "b.jpg")}}
 
@@ -100,7 +101,7 @@ def test_odd_names(shoot):
 def test_written_by_hand(shoot, encoding, name):
     options = {"region": "1, 2, 3, 4", "kelvin": None, "warmth": 5}
     text = json.dumps({"photos": {name.format(shoot): options}}, ensure_ascii=False, indent="\t")
-    (shoot / edits.FILE_NAME).write_text(text, encoding, newline="\r\n")
+    (shoot / EDITS_NAME).write_text(text, encoding, newline="\r\n")
     assert loaded(shoot) == {"day 2/é.jpg": {"region": [[1, 2, 3, 4]], "warmth": 5}}
 
 
@@ -119,6 +120,6 @@ def test_written_by_hand(shoot, encoding, name):
     ],
 )
 def test_a_mistake_is_named(shoot, text, message):
-    (shoot / edits.FILE_NAME).write_text(text)
+    (shoot / EDITS_NAME).write_text(text)
     with pytest.raises(uncast.UncastError, match=rf"uncast-edits\.json: .*{message}"):
         loaded(shoot)

@@ -14,7 +14,8 @@ from conftest import difference
 from shoots import LAMP, room, save, under
 
 import uncast
-from uncast.shoot.edits import FILE_NAME, SavedEdits
+from uncast.shoot.edits import SavedEdits
+from uncast.shoot.sources import EDITS_NAME
 
 
 @pytest.fixture
@@ -82,12 +83,12 @@ def test_a_page_that_is_not_ours_is_kept(run, shoot, tmp_path):
 def test_saved_edits_are_applied_when_asked_for(run, shoot, tmp_path):
     uncast.write(uncast.read(shoot / "b.jpg"), shoot / "c.png")
     shutil.copy(shoot / "c.png", shoot / "d.png")
-    saved = SavedEdits(shoot / FILE_NAME)
+    saved = SavedEdits(shoot / EDITS_NAME)
     saved.save({(shoot / "c.png").resolve(): uncast.Edit(kelvin=4000, strength=0.5)})
     assert "only with --edits" in run("correct", shoot, "-o", tmp_path / "out", "--warmth", 9)[2]
     errors = run("correct", shoot, "-o", tmp_path / "out", "--warmth", 9, "--edits", shoot)[2]
     assert "1 corrected, 0 left alone, 4 skipped" in errors and "--edits" not in errors
     expected = uncast.correct(shoot / "c.png", kelvin=4000, strength=0.5).pixels
     assert np.array_equal(uncast.read(tmp_path / "out/c.png").pixels, expected)
-    (row,) = json.loads(run("estimate", shoot / "c.png", "--json", "--edits", shoot / FILE_NAME)[1])
+    (row,) = json.loads(run("estimate", shoot / "c.png", "--json", "--edits", shoot / EDITS_NAME)[1])
     assert row["kelvin"] == pytest.approx(4000, abs=5)

@@ -54,7 +54,8 @@ def test_adjusting_a_scene_undoing_and_reloading(page, client):
     page.find(SETTLED)
     found = client.reading("c.jpg")["light"]
     page.find("#kelvin").send_keys(Keys.LEFT * 3)
-    page.until(lambda: 1e6 / client.edits().get("c.jpg", found)["kelvin"] > 1e6 / found["kelvin"] + 2.4)
+    mireds = round(1e6 / found["kelvin"]) + 3
+    page.until(lambda: round(1e6 / client.edits().get("c.jpg", found)["kelvin"]) == mireds)
     saved = client.edits()
     assert saved["a.jpg"] == saved["b.jpg"] == {"warmth": pytest.approx(45, abs=3)}
     assert saved["c.jpg"]["tint"] == found["tint"]
@@ -99,8 +100,10 @@ def test_sorting_selecting_and_comparing_with_before(page, client):
 
 def test_greys(page, client):
     page.press("g")
+    page.find("#hint", "Click something grey")
     page.point("#stage", 0.05, 0.05).click().perform()
     page.find(".problem", "clipped")
+    assert not page.all("#hint")[0].is_displayed()
     assert page.find(SETTLED) and not client.edits()
     page.press("l")
     page.find("#local[aria-pressed=true]")
@@ -155,6 +158,8 @@ def test_adding_and_exporting(page, folder, photo):
     page.find(".problem", "notes.jpg: not a supported image")
     page.find(".problem button").click()
     page.count(".problem", 0)
+    page.press("ESCAPE")
+    assert not page.all("#job")[0].is_displayed()
 
 
 @pytest.mark.parametrize("size", [(320, 560), (900, 440)])

@@ -16,6 +16,7 @@ import pytest
 import tifffile
 from conftest import difference
 from viewing import Client, viewing
+from viewing import client as client
 from viewing import folder as folder
 
 import uncast
@@ -184,3 +185,14 @@ def test_a_raws_swatch_is_the_lights_own_colour(shared, tmp_path):
     assert (
         uncast.angular_error(reading["swatch"], expected) < 1 < uncast.angular_error(reading["light"]["rgb"], expected)
     )
+
+
+def test_a_file_that_changes_is_looked_at_again(client, folder):
+    whole = (folder / "c.jpg").read_bytes()
+    (folder / "c.jpg").write_bytes(whole[:2000])
+    client.do("scan")
+    assert client.photos()["c.jpg"]["error"]
+    assert [problem.partition(":")[0] for problem in client.do("export", "c.jpg")["problems"]] == ["c.jpg"]
+    (folder / "c.jpg").write_bytes(whole)
+    client.do("scan")
+    assert client.photos()["c.jpg"]["scene"] == 2

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from uncast.cli.options import EditOptions, Reviewing, Running, Together, Writing, edit_of
-from uncast.cli.terminal import count, printable, progress, say
+from uncast.cli.terminal import printable, progress, say
 from uncast.shoot.options import Listener
+from uncast.shoot.words import count
 
 if TYPE_CHECKING:
     from uncast.shoot.correcting import Tally

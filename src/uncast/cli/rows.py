@@ -23,7 +23,8 @@ class Printer:
     def __init__(self, style: str, names: Sequence[str], scenes: bool, shots: bool, cubes: bool) -> None:
         self._style, self._rows = style, 0
         self._columns = ["file", *_LIGHT_COLUMNS, "kelvin", "tint", "confidence", "move", "mixed"]
-        self._columns += ["scene"] * scenes + ["shot", "start", "end"] * shots + ["cube"] * cubes
+        optional = {"scene": scenes, "shot": shots, "start": shots, "end": shots, "cube": cubes}
+        self._columns += [name for name, is_wanted in optional.items() if is_wanted]
         self._widths = [max(len(name), 6) for name in self._columns]
         self._widths[0] = max([6, *(len(printable(name)) for name in names)])
         if style == "csv" and isinstance(sys.stdout, io.TextIOWrapper):  # Windows would use the locale's encoding.
@@ -64,8 +65,6 @@ def _fields(row: Row) -> dict[str, Any]:
 
 
 def _text(name: str, value: object) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
     if isinstance(value, int | float):
         return f"{value:.{_DECIMALS.get(name, 0)}f}"
     return "-" if value is None else str(value)

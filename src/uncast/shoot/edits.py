@@ -20,10 +20,9 @@ from uncast.errors import UncastError, naming
 from uncast.estimators.registry import known_name
 from uncast.io.atomic import write_bytes
 from uncast.io.registry import PHOTO_SUFFIXES
-from uncast.shoot.sources import EDITS_NAME, find
+from uncast.shoot.sources import find
 
 FORMAT = 1
-FILE_NAME = EDITS_NAME
 _SAMPLE_BYTES = 4096
 
 

@@ -123,8 +123,11 @@ class Estimation:
         return PIPE if self.is_piped else str(locate(source))
 
     def _rows(self, source: str, seen: list[Seen], edit: Edit, scene: int | None) -> list[Row]:
-        pairs = enumerate(zip(seen, self.exports.save(source, seen, edit), strict=True), 1)
-        return [Row(self._name(source), each, scene, each.seconds and shot, cube) for shot, (each, cube) in pairs]
+        cubes = self.exports.save(source, seen, edit)
+        return [
+            Row(self._name(source), each, scene, shot if each.seconds else None, cube)
+            for shot, (each, cube) in enumerate(zip(seen, cubes, strict=True), 1)
+        ]
 
     def _survey(self, plan: Plan) -> Iterator[tuple[str, list[Seen] | UncastError]]:
         """A photo that the plan has looked at is read again only to write its map or sidecar."""

@@ -51,7 +51,8 @@ class Exports:
 
     def save(self, source: str, seen: Sequence[Seen], edit: Edit) -> list[str | None]:
         """Write the light and the cubes of a photo or of a clip's shots, and name the cubes."""
-        if self._saving.save and not self._dry_run and (not self._is_light_saved or seen[0].space.is_sensor):
+        is_best_light = not self._is_light_saved or seen[0].space.is_sensor  # Only a RAW's is the scene's own.
+        if self._saving.save and is_best_light and not self._dry_run:
             with locate(self._saving.save).writing() as path:
                 lights.save_light(seen[0].light, path)
             self._is_light_saved = True
@@ -60,9 +61,10 @@ class Exports:
         targets = _numbered(self._cubes[source], len(seen))
         for target in targets:
             check_replaceable(target, cube.is_ours, "a cube that uncast wrote")
-        for target, each in zip([] if self._dry_run else targets, seen, strict=False):
-            with naming(locate(source)), target.writing() as path:
-                cube.write_cube(Correction.of(each.space, each.light, edit), path)
+        if not self._dry_run:
+            for target, each in zip(targets, seen, strict=True):
+                with naming(locate(source)), target.writing() as path:
+                    cube.write_cube(Correction.of(each.space, each.light, edit), path)
         return list(map(str, targets))
 
 

@@ -1,9 +1,6 @@
 """The few kilobytes that are kept of each photo in order to compare it with the others."""
 
-import math
-from contextlib import suppress
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,32 +10,12 @@ from uncast.core.edit import Edit
 from uncast.core.illuminant import Illuminant
 from uncast.core.image import Image
 from uncast.core.metrics import delta_e, lab
-from uncast.io.containers import directories
 from uncast.shoot import landmarks, pictures
+from uncast.shoot.capture import Capture, capture_in
 
 SWATCH_SIDE = 24
 _COLOURS_SIDE = 48
 _BINS = 8
-_MODEL, _TAKEN, _TAKEN_FRACTION, _SERIAL = 0x0110, 0x9003, 0x9291, 0xA431
-_SHUTTER, _APERTURE, _ISO = 0x829A, 0x829D, 0x8827
-
-
-@dataclass(frozen=True)
-class Capture:
-    """What the camera recorded."""
-
-    time: float | None = None
-    """Seconds, by the camera's own clock."""
-    model: bytes = b""
-    serial: bytes = b""
-    brightness: float | None = None
-    """The exposure value at ISO 100, in stops."""
-
-    def same_camera(self, other: Capture) -> bool:
-        return self.model == other.model and (self.serial == other.serial or not (self.serial and other.serial))
-
-    def seconds_from(self, other: Capture) -> float | None:
-        return None if self.time is None or other.time is None else abs(self.time - other.time)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +34,7 @@ class Look:
     light: Illuminant
     swatch: Image
     """A tiny copy that can be corrected as the photo would be."""
-    capture: Capture = Capture()
+    capture: Capture = field(default_factory=Capture)
     content: Content | None = None
     measured: Illuminant | None = None
     """The light on a chart in the photo. It outweighs any estimate."""
@@ -73,7 +50,7 @@ def look(image: Image, light: Illuminant, compared: bool = True) -> Look:
     if not compared:
         return Look(light, pictures.reduced(image, SWATCH_SIDE))
     small = pictures.reduced(image, landmarks.SIDE)
-    return Look(light, pictures.reduced(small, SWATCH_SIDE), _capture(image.metadata.exif), _content(small))
+    return Look(light, pictures.reduced(small, SWATCH_SIDE), capture_in(image.metadata.exif), _content(small))
 
 
 def move(look: Look, light: Illuminant, edit: Edit) -> float:
@@ -98,26 +75,3 @@ def _palette(linear: np.ndarray) -> np.ndarray:
     places = (np.tanh([red - green, blue - green]) + 1) / 2 * (_BINS - 1)
     reds, blues = (1 - abs(places[..., None] - np.arange(_BINS))).clip(0)
     return np.sqrt(reds.T @ blues / len(green)).astype(np.float32).ravel()
-
-
-def _capture(exif: bytes) -> Capture:
-    first = directories.parse(exif)
-    details = first.child(directories.EXIF)
-    time = brightness = None
-    with suppress(ValueError):  # A camera whose clock was never set writes blanks or zeros.
-        taken = datetime.strptime(_text(details, _TAKEN).decode(), "%Y:%m:%d %H:%M:%S")
-        time = taken.replace(tzinfo=UTC).timestamp()
-        time += float(b"0." + _text(details, _TAKEN_FRACTION))
-    with suppress(ValueError, ZeroDivisionError):
-        exposure = _ratio(details, _SHUTTER) * details.number(_ISO) / 100
-        brightness = math.log2(_ratio(details, _APERTURE) ** 2 / exposure)
-    return Capture(time, _text(first, _MODEL), _text(details, _SERIAL), brightness)
-
-
-def _text(directory: directories.Directory, code: int) -> bytes:
-    return directory.value(code).strip(b"\0 ")
-
-
-def _ratio(directory: directories.Directory, code: int) -> float:
-    numerator, denominator = np.frombuffer(directory.value(code), f"{directory.order}u4").tolist()
-    return numerator / denominator

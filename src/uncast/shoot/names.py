@@ -2,7 +2,7 @@
 
 import itertools
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import PurePath
 
 from uncast.io.registry import FORMATS, RAW_SUFFIXES, VIDEO_SUFFIXES
@@ -17,11 +17,18 @@ def _converted(place: str, kind: str) -> str:
     path = PurePath(place)
     suffix = path.suffix.lower()
     wanted = "" if suffix in VIDEO_SUFFIXES else kind or ("tiff" if suffix in RAW_SUFFIXES else "")
-    return (
-        str(path.with_suffix(FORMATS[wanted].suffixes[0]))
-        if wanted and suffix not in FORMATS[wanted].suffixes
-        else place
-    )
+    if not wanted or suffix in FORMATS[wanted].suffixes:
+        return place
+    return str(path.with_suffix(FORMATS[wanted].suffixes[0]))
+
+
+def _choices(name: str, place: str) -> Iterator[str]:
+    """Names for the output of `place`, best first."""
+    yield name
+    path = PurePath(name)
+    old_format = [PurePath(place).suffix[1:]] if name != place else []
+    for mark in itertools.chain(old_format, itertools.count(2)):
+        yield str(path.with_stem(f"{path.stem}_{mark}"))
 
 
 def output_names(places: Mapping[str, str], kind: str = "") -> dict[str, str]:
@@ -30,13 +37,8 @@ def output_names(places: Mapping[str, str], kind: str = "") -> dict[str, str]:
     A file that keeps its name has first claim to it. Then a.NEF becomes a_NEF.tif, and after that numbers are added.
     """
     taken: set[str] = set()
-    names = dict.fromkeys(places, "")
-    for source, place in sorted(places.items(), key=lambda entry: _converted(entry[1], kind) != entry[1]):
-        name = _converted(place, kind)
-        if _key(name) in taken:
-            path = PurePath(name)
-            marks = itertools.chain([PurePath(place).suffix[1:]] if name != place else [], itertools.count(2))
-            name = next(n for mark in marks if _key(n := str(path.with_stem(f"{path.stem}_{mark}"))) not in taken)
-        taken.add(_key(name))
-        names[source] = name
+    names = {source: _converted(place, kind) for source, place in places.items()}
+    for source in sorted(places, key=lambda source: names[source] != places[source]):
+        names[source] = next(name for name in _choices(names[source], places[source]) if _key(name) not in taken)
+        taken.add(_key(names[source]))
     return names

@@ -11,6 +11,7 @@ from uncast.shoot.options import Listener, Together
 from uncast.shoot.places import is_clip, is_raw, locate
 from uncast.shoot.plan import Plan
 from uncast.shoot.pool import Pool
+from uncast.shoot.sources import EDITS_NAME
 
 
 class Planner:
@@ -65,4 +66,4 @@ def check(edit: Edit, together: Together) -> None:
 def _saved_edits(path: Path) -> dict[Path, Edit]:
     from uncast.shoot import edits
 
-    return edits.load(path / edits.FILE_NAME if path.is_dir() else path)
+    return edits.load(path / EDITS_NAME if path.is_dir() else path)

@@ -127,11 +127,13 @@ def _page(by_scene: Mapping[int, Sequence[Card]], missing: Sequence[str]) -> Ite
 <h1>Photos: {len(moves)} · changed: {changed} · left alone: {len(moves) - changed} · scenes: {len(by_scene)}</h1>
 <p>Before is on the left. The largest and least sure changes come first.
 A move is in ΔE2000: under 1 is hard to see.</p>
+<main>
 """
     for number, cards in by_scene.items():
         yield f"<section>\n<h2>Scene {number}</h2>\n"
         yield from map(_figure, cards)
         yield "</section>\n"
+    yield "</main>\n"
     if missing:
         yield "<h2>Not shown</h2>\n<ul>\n" + "".join(f"<li>{escape(line)}</li>\n" for line in missing) + "</ul>\n"
     yield "</html>\n"

@@ -16,10 +16,10 @@ from uncast.errors import UncastError, naming
 from uncast.io.atomic import replacing
 from uncast.io.registry import FORMATS, PHOTO_SUFFIXES
 from uncast.shoot import edits
-from uncast.shoot.sources import find
+from uncast.shoot.sources import EDITS_NAME, find
 from uncast.viewer.history import History
 from uncast.viewer.jobs import Job
-from uncast.viewer.photos import Photo
+from uncast.viewer.photos import Photo, versions_of
 from uncast.viewer.survey import Survey
 
 ADDED = "added"
@@ -36,13 +36,14 @@ class Album:
         self.output = output or self.root / "corrected"
         home = _home(self.root)
         self.added = home / ADDED
-        self.history = History(edits_file or home / edits.FILE_NAME)
+        self.history = History(edits_file or home / EDITS_NAME)
         self.job: Job | None = None
         self._lock = threading.Lock()
         self.problems: list[str] = []
         """Why parts of the folder could not be listed."""
         self.photos = self._found()
         """By id."""
+        self._versions = versions_of(self.photos.values())
         self.survey = Survey(list(self.photos.values()))
 
     def photo(self, name: object) -> Photo:
@@ -50,8 +51,12 @@ class Album:
             return photo
         raise UncastError("this photo is no longer in the folder; reload the page")
 
+    def shortened(self, message: str) -> str:
+        """With files named as the page names them, from the folder."""
+        return message.replace(f"{self.root}{os.sep}", "")
+
     def scan(self) -> None:
-        """Take in the files that have come, gone or been renamed."""
+        """Take in the files that have come, gone, changed or been renamed."""
         with self._lock:
             self.history.reload()
             self._hold(self._found())
@@ -110,7 +115,9 @@ class Album:
         return [photo for photo in photos if photo.path.is_relative_to(folder)]
 
     def _hold(self, photos: dict[str, Photo]) -> None:
-        if photos != self.photos:
+        versions = versions_of(photos.values())
+        if versions != self._versions:
+            self._versions = versions
             self.survey.stop()
             self.photos, self.survey = photos, Survey(list(photos.values()), self.survey)
 
@@ -125,6 +132,6 @@ def _home(root: Path) -> Path:
         return root
     name = f"{root.name}-{hashlib.sha256(os.fsencode(root)).hexdigest()[:8]}"
     home = platformdirs.user_data_path("uncast", appauthor=False).resolve() / "shoots" / name
-    if (root / edits.FILE_NAME).exists() and not (home / edits.FILE_NAME).exists():
-        edits.SavedEdits(home / edits.FILE_NAME).save(edits.load(root / edits.FILE_NAME))
+    if (root / EDITS_NAME).exists() and not (home / EDITS_NAME).exists():
+        edits.SavedEdits(home / EDITS_NAME).save(edits.load(root / EDITS_NAME))
     return home

@@ -17,8 +17,10 @@ def overview(album: Album) -> dict[str, Any]:
     """Everything that the filmstrip and the controls show."""
     history, survey = album.history, album.survey
     # Whether work goes on is read before its results, so that the page never stops asking too soon.
-    progress = {"job": album.job and album.job.report(), "unseen": survey.unseen, "sortings": survey.sortings}
-    return progress | {
+    return {
+        "job": album.job.report(album.shortened) if album.job else None,
+        "unseen": survey.unseen,
+        "sortings": survey.sortings,
         "title": album.root.name,
         "edits": str(history.saved.path),
         "problems": album.problems,
@@ -31,13 +33,13 @@ def overview(album: Album) -> dict[str, Any]:
 
 def _entry(album: Album, photo: Photo) -> dict[str, Any]:
     sighting = album.survey.sightings.get(photo)
-    confidence = sighting and sighting.look.light.confidence
+    confidence = sighting.look.light.confidence if sighting else None
     return _brief(album.history.edit(photo)) | {
         "id": photo.id,
         "name": photo.name,
         "scene": album.survey.scenes.get(photo),
-        "confidence": confidence and round(confidence, 3),
-        "change": sighting and round(sighting.change, 2),
+        "confidence": None if confidence is None else round(confidence, 3),
+        "change": round(sighting.change, 2) if sighting else None,
         "error": photo in album.survey.errors,
     }
 

@@ -9,9 +9,10 @@ from uncast import api
 from uncast.core.edit import RANGES, Edit
 from uncast.errors import UncastError, naming
 from uncast.shoot import matching, scenes
+from uncast.shoot.words import count
 from uncast.viewer import options
 from uncast.viewer.album import Album
-from uncast.viewer.jobs import Job, count
+from uncast.viewer.jobs import Job
 from uncast.viewer.photos import AUTOMATIC, Photo
 
 type Revision = Callable[[Photo, Edit], Edit]

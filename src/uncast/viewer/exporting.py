@@ -1,5 +1,6 @@
 """Write photos at full size, or their sidecars, exactly as the command does."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePath
 from typing import cast
@@ -7,10 +8,12 @@ from typing import cast
 from uncast.core import spec
 from uncast.io.metadata.sidecar import EDITORS
 from uncast.shoot import runner
+from uncast.shoot.destination import Destination
 from uncast.shoot.options import Editor
 from uncast.shoot.tasks import OutputExists
+from uncast.shoot.words import count
 from uncast.viewer.album import Album
-from uncast.viewer.jobs import Job, count
+from uncast.viewer.jobs import Job
 from uncast.viewer.photos import Photo
 
 CHOICES = ("ask", "replace", "keep both")
@@ -31,12 +34,12 @@ def export(album: Album, photos: Sequence[Photo], editor: str = "", existing: st
         places |= {photo.source: _beside(photo.name) for photo in photos}
 
     def work(job: Job) -> str:
-        written = []
+        written, left_out = [], Counter[str]()
         with job.pool() as pool:
             if editor:
                 outcomes = runner.write_sidecars(batch, cast(Editor, editor), pool)
             else:
-                destination = runner.Destination(album.output, overwrite=existing == "replace")
+                destination = Destination(album.output, overwrite=existing == "replace")
                 outcomes = runner.correct_all(batch, places, destination, pool)
             for outcome in outcomes:
                 job.done += 1
@@ -46,11 +49,12 @@ def export(album: Album, photos: Sequence[Photo], editor: str = "", existing: st
                     job.problems.append(str(outcome.error))
                 else:
                     written.append(outcome.output)
-                if outcome.left_out:
-                    job.problems.append(f"{outcome.output}: left out {', '.join(outcome.left_out)}")
+                left_out.update(outcome.left_out)
+        # Each kind once, and last, so that a shoot's many like notes cannot hide a failure.
+        job.problems += [f"Left out of {count(files, 'file')}: {thing}" for thing, files in left_out.items()]
         if len(written) == job.total == 1:
             return f"Exported {written[0]}"
-        what = f"{count(job.total, 'sidecar')}" if editor else f"{count(job.total, 'photo')} to {album.output}"
+        what = count(job.total, "sidecar") if editor else f"{count(job.total, 'photo')} to {album.output}"
         return f"{'Cancelled. ' if job.is_cancelled else ''}Exported {len(written)} of {what}"
 
     album.start("Exporting", len(photos), work, stays=True)

@@ -4,14 +4,13 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from uncast.core.edit import Edit
 from uncast.errors import UncastError
 from uncast.shoot.edits import SavedEdits
-from uncast.viewer.photos import AUTOMATIC, Photo
+from uncast.viewer.photos import AUTOMATIC, Photo, versions_of
 
 MOST_STEPS = 200
 NUDGE_SECONDS = 1.0
@@ -30,12 +29,6 @@ class Step:
     def continues(self, last: Step) -> bool:
         is_same_work = self.title == last.title and self.versions == last.versions
         return is_same_work and self.at - last.at < NUDGE_SECONDS
-
-
-def _version(photo: Photo) -> object:
-    with suppress(UncastError):
-        return photo.version()
-    return None
 
 
 class History:
@@ -73,7 +66,7 @@ class History:
             if not after:
                 return
             before = {photo: self.saved.get(photo.path) for photo in after}
-            step = Step(title, before, after, {photo: _version(photo) for photo in after}, time.monotonic())
+            step = Step(title, before, after, versions_of(after), time.monotonic())
             self.saved.save({photo.path: edit for photo, edit in after.items()})
             if is_nudge and self.done and not self.undone and step.continues(self.done[-1]):
                 step = replace(step, before=self.done.pop().before)
@@ -93,7 +86,8 @@ class History:
             if not source:
                 return
             step = source[-1]
-            changed = {photo for photo, version in step.versions.items() if _version(photo) != version}
+            now = versions_of(step.versions)
+            changed = {photo for photo, version in step.versions.items() if now[photo] != version}
             self.saved.save({photo.path: edit for photo, edit in edits(step).items() if photo not in changed})
             target.append(source.pop())
         if changed:

@@ -44,9 +44,9 @@ class Job:
                 self._pool.cancel()
             yield self._pool
 
-    def report(self) -> dict[str, Any]:
+    def report(self, shortened: Callable[[str], str]) -> dict[str, Any]:
         running = self.is_running  # First, so that a job which has ended is told whole.
-        problems = self.problems[:MOST_PROBLEMS]
+        problems = list(map(shortened, self.problems[:MOST_PROBLEMS]))
         if more := len(self.problems[MOST_PROBLEMS:]):
             problems.append(f"and {more} more")
         figures = {name: getattr(self, name) for name in ("id", "title", "total", "done", "summary")}
@@ -59,7 +59,3 @@ class Job:
             self.summary = work(self)
         except (UncastError, OSError, MemoryError) as error:
             self.problems.append(cause(error))
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -14,6 +15,7 @@ from uncast.core.illuminant import Illuminant
 from uncast.core.image import Image
 from uncast.errors import naming
 from uncast.shoot import looks
+from uncast.shoot.local import Local
 from uncast.viewer import pictures
 
 AUTOMATIC = Edit()
@@ -62,6 +64,11 @@ class Photo:
             return api.find_light(self.source, edit)
         finding = replace(edit, strength=AUTOMATIC.strength, warmth=AUTOMATIC.warmth).to_dict()
         return _light(self, self.version(), json.dumps(finding)) if finding else self.look().light
+
+
+def versions_of(photos: Iterable[Photo]) -> dict[Photo, object]:
+    """None for a file that has gone."""
+    return {photo: Local(photo.source).version() for photo in photos}
 
 
 _IN_MEMORY: WeakValueDictionary[tuple[Photo, object], Image] = WeakValueDictionary()

@@ -132,8 +132,9 @@ async def upload(request: Request) -> Response:
     return _json({"photo": photo.id, "album": answers.overview(album)})
 
 
-def refusal(_: Request, error: Exception) -> Response:
-    return PlainTextResponse(str(error).encode(errors="replace"), 400)
+def refusal(request: Request, error: Exception) -> Response:
+    message = request.app.state.album.shortened(str(error))
+    return PlainTextResponse(message.encode(errors="replace"), 400)
 
 
 ROUTES = [

@@ -1,6 +1,6 @@
 // What the user can ask of the server. Requests go one after another, so that their answers come in order.
 import { count } from "./dom.js";
-import { tell, warn } from "./notices.js";
+import { dismissJob, tell, warn } from "./notices.js";
 import { choose } from "./selection.js";
 import { get, post, upload } from "./server.js";
 import { allIds, state, targetIds, update } from "./state.js";
@@ -55,7 +55,9 @@ function retrace(direction, verb) {
   return inTurn(async () => {
     const step = state.album[direction];
     adopt(await post(`/${direction}`));
-    if (step) tell(`${verb}: ${step}`);
+    if (!step) return;
+    dismissJob(); // Its summary may be of the very step that was undone.
+    tell(`${verb}: ${step}`);
   }).then(refresh); // A step that is refused for some photos is still taken for the rest.
 }
 

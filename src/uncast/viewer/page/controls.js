@@ -3,6 +3,7 @@ import * as actions from "./actions.js";
 import { $, element, percent, press } from "./dom.js";
 import { currentEdit, currentPhoto, currentReading, follow, otherSource, state, update, watch } from "./state.js";
 
+const EDITOR_NAMES = { lightroom: "Lightroom", rawtherapee: "RawTherapee" };
 const signed = (value) => `${Math.round(value) > 0 ? "+" : ""}${Math.round(value)}`;
 const same = (value) => value;
 
@@ -45,10 +46,11 @@ function drawHeader() {
 
 function drawLight() {
   const edit = currentEdit();
-  const { light, swatch } = currentReading();
+  const { light, swatch, error } = currentReading();
   const source = otherSource();
   $("swatch").style.background = swatch ? `color(srgb-linear ${swatch.join(" ")})` : "";
-  $("origin").textContent = source || (edit.local ? "A map of mixed light" : "Found in this photo");
+  const found = edit.local ? "A map of mixed light" : "Found in this photo";
+  $("origin").textContent = error || !state.current ? "None" : source || found;
   $("confidence").textContent = !source && light?.confidence != null ? `${percent(light.confidence)} sure` : "";
   $("method").value = source ? "" : edit.method;
   press($("pick"), state.picking);
@@ -90,7 +92,9 @@ function setUp() {
     const [min, max] = ends.map(SLIDERS[name].position);
     Object.assign($(name), { min, max });
   }
-  $("export-as").append(...editors.map((editor) => element("option", { value: editor }, `Sidecars for ${editor}`)));
+  for (const editor of editors) {
+    $("export-as").append(element("option", { value: editor }, `Sidecars for ${EDITOR_NAMES[editor] ?? editor}`));
+  }
 }
 
 for (const name of Object.keys(SLIDERS)) {

@@ -58,23 +58,25 @@ function groups() {
   if (state.order === "doubt") return [group("Least sure first", photos)];
   if (state.order === "change") return [group("Largest change first", photos)];
   return [...Map.groupBy(photos, (photo) => photo.scene)].map(([scene, members]) => {
-    const title = scene === null ? "Not in a scene" : `Scene ${scene}`;
+    const title = scene === null ? "Not sorted into a scene" : `Scene ${scene}`;
     return group(`${title} · ${count(members.length, "photo")}`, members, () => selectScene(scene));
   });
 }
 
 function layOut() {
   const hadFocus = strip.contains(document.activeElement);
+  const wasInView = inView.has(cells.get(state.current));
   const { scrollLeft } = strip;
   strip.replaceChildren(...groups());
   strip.scrollLeft = scrollLeft;
+  if (wasInView) showCurrent();
   if (hadFocus) cells.get(state.current)?.focus({ preventScroll: true });
 }
 
 function badge(photo) {
   if (photo.error) return "unreadable";
   if (state.order === "change") return photo.change === null ? "" : `ΔE ${photo.change.toFixed(1)}`;
-  return photo.confidence === null ? "" : percent(photo.confidence);
+  return photo.confidence === null ? "" : `${percent(photo.confidence)} sure`;
 }
 
 // Thousands of cells are too many to touch at each step of a slider, so only those that differ are.

@@ -1,8 +1,8 @@
 // The progress and the result of long work, such as an export.
 import { send } from "./actions.js";
 import { $, count, element } from "./dom.js";
-import { FADE_MS } from "./notices.js";
-import { follow, state, update } from "./state.js";
+import { FADE_MS, dismissJob } from "./notices.js";
+import { follow, state } from "./state.js";
 
 function conflictText(conflicts) {
   const [{ output }, ...others] = conflicts;
@@ -20,7 +20,7 @@ function draw() {
   Object.assign($("job-progress"), { hidden: !job.running, max: job.total, value: job.done });
   $("job-problems").replaceChildren(...job.problems.map((problem) => element("li", {}, problem)));
   $("job-problems").hidden = !job.problems.length;
-  if (!job.running && !job.stays) setTimeout(() => state.album.job.id === job.id && dismiss(), FADE_MS);
+  if (!job.running && !job.stays) setTimeout(() => state.album.job.id === job.id && dismissJob(), FADE_MS);
   $("conflict").hidden = job.running || !job.conflicts.length;
   if ($("conflict").hidden || $("job").hidden) return;
   $("conflict-text").textContent = conflictText(job.conflicts);
@@ -31,11 +31,9 @@ function exportAgain(existing) {
   send("/export", { photos: state.album.job.conflicts.map((conflict) => conflict.photo), existing });
 }
 
-const dismiss = () => update({ dismissedJob: state.album.job.id });
-
 $("job-cancel").onclick = () => send("/cancel");
-$("job-dismiss").onclick = dismiss;
-$("skip").onclick = dismiss;
+$("job-dismiss").onclick = dismissJob;
+$("skip").onclick = dismissJob;
 $("replace").onclick = () => exportAgain("replace");
 $("keep-both").onclick = () => exportAgain("keep both");
 follow(() => [state.album.job, state.dismissedJob], draw);

@@ -1,4 +1,5 @@
 // The keyboard. A button names its own keys in `aria-keyshortcuts`; those without a button are here.
+import { dismissAll } from "./notices.js";
 import { choose, step } from "./selection.js";
 import { state, update } from "./state.js";
 
@@ -14,7 +15,7 @@ function escape() {
   if (state.picking) update({ picking: false });
   else if (state.comparing || state.zoomed) update({ comparing: false, zoomed: false });
   else if (state.selection.size > 1) choose(state.current);
-  else update({ messages: [] });
+  else dismissAll();
 }
 
 addEventListener("keydown", (event) => {

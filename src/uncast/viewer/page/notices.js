@@ -22,6 +22,17 @@ export function tell(text) {
   setTimeout(() => dismiss(text), FADE_MS);
 }
 
+// Progress stays in view for as long as the work runs.
+export function dismissJob() {
+  const { job } = state.album;
+  if (job && !job.running) update({ dismissedJob: job.id });
+}
+
+export function dismissAll() {
+  dismissJob();
+  update({ messages: [] });
+}
+
 function notice({ text, isProblem }) {
   return element(
     "div",
