@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import PIL.Image
-from material import in_turn, photo, shown, timed
+from material import header, in_turn, photo, row, shown, timed
 
 import uncast
 
@@ -25,7 +25,7 @@ def converted(pixels: np.ndarray, kind: str) -> bytes:
     return buffer.getvalue()
 
 
-def row(title: str, data: bytes, folder: Path, rounds: int) -> str:
+def measure(title: str, data: bytes, folder: Path, rounds: int) -> None:
     """Reads the file and writes it again, with a change of light between that is not timed."""
     source = folder / "source"
     source.write_bytes(data)
@@ -39,20 +39,20 @@ def row(title: str, data: bytes, folder: Path, rounds: int) -> str:
     reading, writing = in_turn(timed(lambda: uncast.read(source)), write, rounds=rounds)
     error = np.mean((uncast.read(target).pixels[::4].astype(np.float32) - image.pixels[::4]) ** 2)
     fidelity = f"{10 * np.log10(255**2 / error):.1f} dB" if error else "Exact"
-    return f"| {title} | {shown(reading)} | {shown(writing)} | {target.stat().st_size / 1e3:.0f} kB | {fidelity} |"
+    row(title, shown(reading), shown(writing), f"{target.stat().st_size / 1e3:.0f} kB", fidelity)
 
 
 def main() -> None:
     small, medium, large = photo(224, 224), photo(3000, 4000), photo(4000, 6000)
-    print("| File | Read | Write | Size | PSNR |\n|---|---|---|---|---|")
+    header("File", "Read", "Write", "Size", "PSNR")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        print(row("224 px JPEG", jpeg(small, quality=90), folder, 301))
-        print(row("24 MP JPEG, usual tables", jpeg(large, quality=92), folder, 5))
-        print(row("24 MP JPEG, a camera's tables", jpeg(large, qtables=CAMERA_TABLES), folder, 5))
-        print(row("24 MP JPEG, progressive", jpeg(large, quality=92, progressive=True), folder, 1))
+        measure("224 px JPEG", jpeg(small, quality=90), folder, 301)
+        measure("24 MP JPEG, usual tables", jpeg(large, quality=92), folder, 5)
+        measure("24 MP JPEG, a camera's tables", jpeg(large, qtables=CAMERA_TABLES), folder, 5)
+        measure("24 MP JPEG, progressive", jpeg(large, quality=92, progressive=True), folder, 1)
         for title in ("PNG", "TIFF", "WebP", "AVIF", "HEIC", "JXL"):
-            print(row(f"12 MP {title}", converted(medium, title), folder, 1), flush=True)
+            measure(f"12 MP {title}", converted(medium, title), folder, 1)
 
 
 if __name__ == "__main__":

@@ -61,21 +61,21 @@ def assert_grey(colour):
 @pytest.mark.parametrize(("kelvin", "tint"), [(2700, 15), (4200, -25), (11000, 20)])
 def test_a_grey_in_a_raw_comes_out_neutral(editor, kelvin, tint, tmp_path, render):
     raw = grey_wall(tmp_path, kelvin, tint)
-    sidecar.save_sidecar(raw, uncast.estimate(raw, "grey-world"), editor)
+    uncast.save_sidecar(raw, uncast.estimate(raw, "grey-world"), editor)
     assert_grey(render(editor, raw))
 
 
 @pytest.mark.parametrize("editor", ["darktable", "rawtherapee"])
 def test_a_grey_in_a_finished_photo_comes_out_neutral(editor, tmp_path, render):
     PIL.Image.new("RGB", SHAPE, (150, 120, 90)).save(photo := tmp_path / "wall.jpg")
-    sidecar.save_sidecar(photo, uncast.estimate(photo, region=(0, 0, 50, 50)), editor)
+    uncast.save_sidecar(photo, uncast.estimate(photo, region=(0, 0, 50, 50)), editor)
     assert_grey(render(editor, photo))
 
 
 @pytest.mark.parametrize("editor", ["darktable", "rawtherapee"])
 def test_warmth_reaches_the_editor(editor, tmp_path, render):
     raw = grey_wall(tmp_path)
-    sidecar.save_sidecar(raw, uncast.estimate(raw, "grey-world"), editor, warmth=40)
+    uncast.save_sidecar(raw, uncast.estimate(raw, "grey-world"), editor, warmth=40)
     red, green, blue = render(editor, raw)
     assert red > green + 3 > blue + 6
 
@@ -93,7 +93,7 @@ def test_darktables_own_history_is_kept(tmp_path, render, exiftool):
     before, light = steps(), uncast.estimate(raw, "grey-world")
     assert "channelmixerrgb" in [step["darktable:operation"] for step in before]
     for _ in range(2):
-        sidecar.save_sidecar(raw, light, "darktable")
+        uncast.save_sidecar(raw, light, "darktable")
         assert steps()[:-2] == before
     assert_grey(render("darktable", raw))
 
@@ -108,7 +108,7 @@ def test_steps_that_were_undone_in_darktable_stay_undone(tmp_path):
 <darktable:history><rdf:Seq>
 <rdf:li darktable:num="0" darktable:operation="exposure"/><rdf:li darktable:num="1" darktable:operation="retouch"/>
 </rdf:Seq></darktable:history></rdf:Description></rdf:RDF></x:xmpmeta>""")
-    sidecar.save_sidecar(raw, uncast.estimate(raw, "as-shot"), "darktable")
+    uncast.save_sidecar(raw, uncast.estimate(raw, "as-shot"), "darktable")
     mask, *steps = minidom.parse(str(path)).getElementsByTagName("rdf:li")
     order = [(step.getAttribute("darktable:num"), step.getAttribute("darktable:operation")) for step in steps]
     assert order == [("0", "exposure"), ("1", "temperature"), ("2", "retouch")]
@@ -120,7 +120,7 @@ def test_rawtherapees_other_settings_are_kept(encoding, ending, tmp_path, render
     raw = grey_wall(tmp_path)
     kept = ["# Mine", "[Exposure]", "Compensation=1", "", "[IPTC]", "Caption=Æ=[x];", "[White Balance]", "Later=1"]
     (path := tmp_path / "wall.dng.pp3").write_text("\n".join([*kept, "Green = 3", "Equal=1.2"]), encoding, None, ending)
-    sidecar.save_sidecar(raw, uncast.estimate(raw, "grey-world"), "rawtherapee")
+    uncast.save_sidecar(raw, uncast.estimate(raw, "grey-world"), "rawtherapee")
     lines = path.read_bytes().decode().split(ending)
     assert [line for line in lines[:-1] if line in kept] == kept
     assert_grey(render("rawtherapee", raw))
@@ -130,7 +130,7 @@ def test_lightroom_gets_the_temperature_with_the_controls(tmp_path, exiftool):
     raw = grey_wall(tmp_path)
 
     def written(light, **controls):
-        tags = exiftool(sidecar.save_sidecar(raw, light, **controls))
+        tags = exiftool(uncast.save_sidecar(raw, light, **controls))
         assert tags["XMP-crs:WhiteBalance"] == "Custom"
         return tags["XMP-crs:ColorTemperature"], int(tags["XMP-crs:Tint"])
 
@@ -157,16 +157,16 @@ def test_a_file_that_is_no_sidecar_is_left_alone(editor, tmp_path):
     raw = grey_wall(tmp_path)
     (path := sidecar.path_for(raw, editor)).write_text("<broken")
     with pytest.raises(uncast.UncastError, match=f"{path.name}.*left as it is"):
-        sidecar.save_sidecar(raw, uncast.Illuminant.from_kelvin(3000), editor)
+        uncast.save_sidecar(raw, uncast.Illuminant.from_kelvin(3000), editor)
     assert path.read_text() == "<broken"
 
 
 def test_what_an_editor_cannot_take_is_refused(photo, tmp_path):
     light = uncast.estimate(photo, "grey-world")
     with pytest.raises(uncast.UncastError, match=r"photo\.jpg: Lightroom reads no sidecar"):
-        sidecar.save_sidecar(photo, light)
+        uncast.save_sidecar(photo, light)
     with pytest.raises(uncast.UncastError, match="not a map"):
-        sidecar.save_sidecar(photo, uncast.Illuminant(np.ones((2, 2, 3))), "darktable")
+        uncast.save_sidecar(photo, uncast.Illuminant(np.ones((2, 2, 3))), "darktable")
     with pytest.raises(uncast.UncastError, match="darktable"):
-        sidecar.save_sidecar(photo, light, "darktabel")
+        uncast.save_sidecar(photo, light, "darktabel")
     assert list(tmp_path.iterdir()) == [photo]
