@@ -58,4 +58,5 @@ def inlined(**options: Any) -> Callable[[Callable[..., Any]], Any]:
 
 
 def _jit(function: Callable[..., Any], **options: Any) -> Any:
-    return numba.njit(nogil=True, error_model="numpy", _nrt=False, **options)(function)
+    settings: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
+    return numba.njit(**settings, **options)(function)

@@ -24,7 +24,7 @@ def balanced(colours: np.ndarray, light: Illuminant) -> np.ndarray:
 
 def balanced_nodes(cells: int, light: Illuminant) -> np.ndarray:
     """`balanced` at `nodes.colours(cells)`. On a grid the formula is three small matrix products."""
-    added = lattice.added_on_grid(_offsets(*light.rgb.tolist()), _basis(cells))
+    added = lattice.added_on_grid(_offsets(*light.rgb.tolist()).astype(np.float32), _basis(cells))
     return nodes.colours(cells) + added.reshape(3, -1).T
 
 
@@ -36,4 +36,4 @@ def _basis(cells: int) -> np.ndarray:
 @lru_cache(16)
 def _offsets(*light: float) -> np.ndarray:
     grey = SRGB.encode(reference_grey(np.maximum(light, FAINTEST)))
-    return lattice.offsets(load_weights(WEIGHTS), grey.astype(np.float32), np)
+    return lattice.offsets(load_weights(WEIGHTS), grey, np)
