@@ -196,3 +196,12 @@ def test_a_file_that_changes_is_looked_at_again(client, folder):
     (folder / "c.jpg").write_bytes(whole)
     client.do("scan")
     assert client.photos()["c.jpg"]["scene"] == 2
+
+
+def test_like_problems_share_a_line_and_the_rare_one_comes_first(client, folder):
+    for number in range(4):
+        shutil.copy(folder / "a.jpg", folder / f"d{number}.jpg")
+    (folder / "z.jpg").write_bytes(b"no photo")
+    client.do("scan")
+    rare, common = client.do("export", *client.photos(), editor="lightroom")["problems"]
+    assert rare.startswith("z.jpg: ") and common.count(".jpg") == 5 and " and 2 more: Lightroom" in common

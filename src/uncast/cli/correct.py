@@ -36,7 +36,7 @@ def correct(
     from uncast.shoot.correcting import correct_shoot
 
     together, reviewing = together or Together(), reviewing or Reviewing()
-    show = _Table() if reviewing.dry_run or (together.consistent and output != "-") else None
+    show = _Table(reviewing.dry_run) if reviewing.dry_run or (together.consistent and output != "-") else None
     with progress() as report:
         settings = edit_of(edit), together, writing or Writing(), reviewing, running or Running()
         tally = correct_shoot(sources, output, *settings, Listener(say, report), show)
@@ -48,16 +48,19 @@ def correct(
 class _Table:
     """A line for each file. Names come last, so that the columns line up without waiting for the longest."""
 
-    def __init__(self) -> None:
-        self._has_header = False
+    def __init__(self, has_moves: bool) -> None:
+        self._has_moves, self._has_header = has_moves, False
 
     def __call__(self, outcome: Outcome, scene: int | None) -> None:
         if not self._has_header:
-            print(f"scene  {'result':12}   move  file")
+            self._print("scene", "result", "move", "file")
             self._has_header = True
         move = "-" if outcome.move is None else f"{outcome.move:.1f}"
-        names = printable(f"{outcome.source} -> {outcome.output}")
-        print(f"{scene or '-':>5}  {_WORDS[outcome.status]:12}  {move:>5}  {names}")
+        self._print(str(scene or "-"), _WORDS[outcome.status], move, f"{outcome.source} -> {outcome.output}")
+
+    def _print(self, scene: str, result: str, move: str, names: str) -> None:
+        moves = [move.rjust(5)] if self._has_moves else []
+        print(scene.rjust(5), result.ljust(12), *moves, printable(names), sep="  ")
 
 
 def _summary(tally: Tally) -> str:

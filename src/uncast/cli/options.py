@@ -24,14 +24,18 @@ def edit_of(given: object) -> Edit:
     return Edit(**vars(given)) if given else Edit()
 
 
+def _group(title: str) -> Parameter:
+    return Parameter(name="*", group=title, show_default=False)
+
+
 EditOptions: Any = Annotated[_edit_options() | None, Parameter(name="*")]
-Together = Annotated[options.Together, Parameter(name="*", group="Photos together")]
-Writing = Annotated[options.Writing, Parameter(name="*", group="Writing")]
-Saving = Annotated[options.Saving, Parameter(name="*", group="Saving")]
-Reviewing = Annotated[options.Reviewing, Parameter(name="*", group="Reviewing")]
+Together = Annotated[options.Together, _group("Photos together")]
+Writing = Annotated[options.Writing, _group("Writing")]
+Saving = Annotated[options.Saving, _group("Saving")]
+Reviewing = Annotated[options.Reviewing, _group("Reviewing")]
 
 
-@Parameter(name="*", group="Running")
+@_group("Running")
 @dataclass(frozen=True)
 class Running(options.Running):
     jobs: Annotated[int | None, Parameter(alias="-j")] = None

@@ -20,6 +20,7 @@ from uncast.shoot.planning import Planner
 from uncast.shoot.pool import Pool
 from uncast.shoot.sources import Found, addresses, find
 from uncast.shoot.survey import Seen, survey_file
+from uncast.shoot.words import count
 
 LIKELY = 0.5
 
@@ -89,7 +90,7 @@ class Estimation:
 
     def run(self, show: Callable[[Row], None]) -> int:
         """Show a row for each photo or shot, in order, and count the files that failed."""
-        failed, mixed, sharing = len(self.found.errors), 0, []
+        failed, mixed, sidecars, sharing = len(self.found.errors), 0, 0, []
         plan = self.planner.plan(self.found.files, self.pool, self.listener)
         edits = {plan.batch[source] for source in plan.looks}
         for done, (source, result) in enumerate(self._survey(plan), 1):
@@ -97,6 +98,7 @@ class Estimation:
             try:
                 if isinstance(result, UncastError):
                     raise result
+                sidecars += any(seen.sidecar for seen in result)
                 if self.is_shared and len(edits) == 1 and source in plan.looks:
                     sharing += result
                     continue
@@ -108,6 +110,8 @@ class Estimation:
             for row in rows:
                 show(row)
             mixed += any(map(_would_gain_from_map, result))
+        if sidecars:
+            self.listener.say(f"wrote {count(sidecars, 'sidecar')}")
         if mixed:
             self.listener.say(
                 f"probably under more than one light: {mixed} of {len(plan.batch)}; --local may do better"

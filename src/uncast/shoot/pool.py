@@ -165,8 +165,10 @@ def open_pool(tasks: int, jobs: int | None = None, cluster: str | None = None, s
         with start(processes, tasks) as executor:
             yield Pool(executor, 3 * processes, per_task=SMALL_PER_TASK, shares_memory=False)
     else:
-        with ThreadPoolExecutor(count) if count > 1 else _Inline() as executor:
-            window = 2 * count if count > 1 else 1
+        # Ctrl-C would break off an inline task of several files before those that are done have been recorded.
+        is_inline = count == 1 and not small
+        with _Inline() if is_inline else ThreadPoolExecutor(count) as executor:
+            window = 1 if is_inline else 2 * count
             pool = Pool(executor, window, cores() // count, per_task(window))
             try:
                 yield pool

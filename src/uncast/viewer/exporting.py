@@ -1,6 +1,5 @@
 """Write photos at full size, or their sidecars, exactly as the command does."""
 
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePath
 from typing import cast
@@ -34,7 +33,7 @@ def export(album: Album, photos: Sequence[Photo], editor: str = "", existing: st
         places |= {photo.source: _beside(photo.name) for photo in photos}
 
     def work(job: Job) -> str:
-        written, left_out = [], Counter[str]()
+        written = []
         with job.pool() as pool:
             if editor:
                 outcomes = runner.write_sidecars(batch, cast(Editor, editor), pool)
@@ -49,9 +48,7 @@ def export(album: Album, photos: Sequence[Photo], editor: str = "", existing: st
                     job.problems.append(str(outcome.error))
                 else:
                     written.append(outcome.output)
-                left_out.update(outcome.left_out)
-        # Each kind once, and last, so that a shoot's many like notes cannot hide a failure.
-        job.problems += [f"Left out of {count(files, 'file')}: {thing}" for thing, files in left_out.items()]
+                job.problems += [f"{outcome.output}: left out {thing}" for thing in outcome.left_out]
         if len(written) == job.total == 1:
             return f"Exported {written[0]}"
         what = count(job.total, "sidecar") if editor else f"{count(job.total, 'photo')} to {album.output}"

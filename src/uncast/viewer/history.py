@@ -10,6 +10,7 @@ from pathlib import Path
 from uncast.core.edit import Edit
 from uncast.errors import UncastError
 from uncast.shoot.edits import SavedEdits
+from uncast.shoot.words import some
 from uncast.viewer.photos import AUTOMATIC, Photo, versions_of
 
 MOST_STEPS = 200
@@ -91,5 +92,5 @@ class History:
             self.saved.save({photo.path: edit for photo, edit in edits(step).items() if photo not in changed})
             target.append(source.pop())
         if changed:
-            names = ", ".join(sorted(photo.name for photo in changed)[:5]) + (" and more" if len(changed) > 5 else "")
+            names = some(sorted(photo.name for photo in changed))
             raise UncastError(f"{names}: the file has changed or gone since, so its edit stays as it is")

@@ -2,14 +2,16 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from uncast.errors import UncastError, cause
 from uncast.shoot.pool import Pool, open_pool
+from uncast.shoot.words import some
 
-MOST_PROBLEMS = 100
+MOST_CAUSES = 100
 
 
 class Job:
@@ -46,9 +48,7 @@ class Job:
 
     def report(self, shortened: Callable[[str], str]) -> dict[str, Any]:
         running = self.is_running  # First, so that a job which has ended is told whole.
-        problems = list(map(shortened, self.problems[:MOST_PROBLEMS]))
-        if more := len(self.problems[MOST_PROBLEMS:]):
-            problems.append(f"and {more} more")
+        problems = _by_cause(map(shortened, self.problems[:]))
         figures = {name: getattr(self, name) for name in ("id", "title", "total", "done", "summary")}
         stays = self.stays or bool(problems)
         return figures | {"running": running, "problems": problems, "conflicts": self.conflicts[:], "stays": stays}
@@ -59,3 +59,15 @@ class Job:
             self.summary = work(self)
         except (UncastError, OSError, MemoryError) as error:
             self.problems.append(cause(error))
+
+
+def _by_cause(problems: Iterable[str]) -> list[str]:
+    """Messages of the form "file: cause", with a line for each cause. The rarest come first, or they would be lost."""
+    files = defaultdict(list)
+    for problem in problems:
+        name, separator, reason = problem.partition(": ")
+        files[separator + reason].append(name)
+    lines = [some(files[reason]) + reason for reason in sorted(files, key=lambda reason: len(files[reason]))]
+    if len(lines) > MOST_CAUSES:
+        return [*lines[:MOST_CAUSES], f"and {len(lines) - MOST_CAUSES} more"]
+    return lines
