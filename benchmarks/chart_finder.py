@@ -13,6 +13,7 @@ from pathlib import Path
 import colour
 import numpy as np
 import PIL.Image
+from material import header, row
 
 import uncast
 from uncast.colour.curves import SRGB
@@ -96,8 +97,8 @@ def flat_chart(case, patches, white, rng):
     flat = card(patches, gap=rng.integers(4, 11))
     places = np.dstack(np.indices(flat.shape[:2])) / STEP
     if case.has_finger:  # From the edge to the middle of a patch, which is a grey in half of the photos.
-        row, column = rng.choice([1, 4]), rng.integers(1, 7)
-        along = ((places[..., 0] - row) * np.sign(2.5 - row)).clip(0)
+        line, column = rng.choice([1, 4]), rng.integers(1, 7)
+        along = ((places[..., 0] - line) * np.sign(2.5 - line)).clip(0)
         flat[np.hypot(along, places[..., 1] - column) < 0.55] = rng.choice(SKINS) * white
     spot = np.linalg.norm(places - rng.uniform((1, 1), (4, 6)), axis=2, keepdims=True)
     flat += case.glare * np.exp(-((spot / 1.5) ** 2)) * white
@@ -109,7 +110,7 @@ def collage(paths, rng):
     count = HEIGHT * WIDTH // TILE**2
     tiles = [PIL.Image.open(path).convert("RGB").resize((TILE, TILE)) for path in rng.choice(paths, count)]
     return SRGB.decode(
-        np.vstack([np.hstack(row) for row in np.reshape(tiles, (HEIGHT // TILE, -1, TILE, TILE, 3))]) / 255
+        np.vstack([np.hstack(line) for line in np.reshape(tiles, (HEIGHT // TILE, -1, TILE, TILE, 3))]) / 255
     )
 
 
@@ -139,11 +140,11 @@ def chroma(pixels):
 
 def finds(folders):
     paths = [path for folder in folders for path in photos_in(folder)]
-    print(f"| Conditions | Found, of {TRIALS} | Chroma left in a grey card: median | Worst |\n|---|---|---|---|")
+    header("Conditions", f"Found, of {TRIALS}", "Median chroma left in a grey card", "Worst")
     for number, (name, case) in enumerate(CASES.items()):
         trials = (trial(case, paths, np.random.default_rng([SEED, number, index])) for index in range(TRIALS))
         left = [chroma(uncast.correct(grey, light)) for photo, grey in trials if (light := chart_in(photo))]
-        print(f"| {name} | {len(left)} | {np.median(left):.1f} | {max(left, default=np.nan):.1f} |", flush=True)
+        row(name, len(left), f"{np.median(left):.1f}", f"{max(left, default=np.nan):.1f}")
 
 
 def false(folders):

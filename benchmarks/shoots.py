@@ -15,22 +15,16 @@ from pathlib import Path
 
 import boto3
 import PIL.Image
-from material import command, in_turn, photo, shown
+from material import COMPARISON, command, compared, copies, header, in_turn, photo
 from moto.server import ThreadedMotoServer
 
 OURS = Path(__file__).parents[1] / "src"
 
 
-def row(work, other, ours, theirs):
-    print(f"| {work} | {shown(ours)} | {other} | {shown(theirs)} | {theirs / ours:.2f}x |", flush=True)
-
-
-def copies(pixels, folder, count):
-    folder.mkdir()
-    PIL.Image.fromarray(pixels).save(folder / "0.jpg", quality=95)  # The quality that the peer writes too.
-    for index in range(1, count):
-        os.link(folder / "0.jpg", folder / f"{index}.jpg")
-    return folder
+def folder_of(pixels, folder, count):
+    file = folder.with_name(f"{folder.name}.jpg")
+    PIL.Image.fromarray(pixels).save(file, quality=95)  # The quality that the peer writes too.
+    return copies(file, folder, count)
 
 
 def uncast(scratch, code=OURS):
@@ -54,30 +48,30 @@ def correct(source, scratch, *options, code=OURS, first_run=False):
 
 def warm_up(scratch):
     """A photo large enough to compile the kernel. That happens once for each install, so it has a row of its own."""
-    one = copies(photo(4000, 6000), scratch / "24 MP", 1)
+    one = folder_of(photo(4000, 6000), scratch / "24 MP", 1)
     correct(one, scratch)()
     first = correct(one, scratch, first_run=True)()
-    row("One 24 MP JPEG, with an empty cache", "the next time", first, correct(one, scratch)())
+    compared("One 24 MP JPEG, with an empty cache", "the next time", first, correct(one, scratch)())
     return one
 
 
 def small(scratch, other):
-    one = copies(photo(480, 640), scratch / "one", 1)
+    one = folder_of(photo(480, 640), scratch / "one", 1)
     for name, first_run in (("One small JPEG", False), ("The same, with an empty cache", True)):
         sides = (correct(one, scratch, code=code, first_run=first_run) for code in (OURS, other))
-        row(name, "the other release", *in_turn(*sides))
+        compared(name, "the other release", *in_turn(*sides))
     warm_up(scratch)
-    many = copies(photo(224, 224, "chelsea"), scratch / "many", 3000)
+    many = folder_of(photo(224, 224, "chelsea"), scratch / "many", 3000)
     sides = (correct(many, scratch, "--warmth", 5, code=code) for code in (OURS, other))
-    row("3,000 JPEGs of 224 px", "the other release", *in_turn(*sides, rounds=1))
+    compared("3,000 JPEGs of 224 px", "the other release", *in_turn(*sides, rounds=1))
 
 
 def large(scratch, peer):
     warm_up(scratch)
-    forty = copies(photo(4000, 6000), scratch / "forty", 40)
+    forty = folder_of(photo(4000, 6000), scratch / "forty", 40)
     (scratch / "theirs").mkdir()
     loop = command(peer, Path(__file__).with_name("peer.py"), "folder", forty, scratch / "theirs")
-    row("Forty 24 MP JPEGs", "OpenCV: imread, balance, imwrite", *in_turn(correct(forty, scratch), loop, rounds=1))
+    compared("Forty 24 MP JPEGs", "OpenCV: imread, balance, imwrite", *in_turn(correct(forty, scratch), loop, rounds=1))
 
 
 @contextmanager
@@ -109,21 +103,21 @@ def through_s3(folder, scratch, store):
 
 def ways(scratch):
     """Each other way in, beside the plain command."""
-    singles = {"small": copies(photo(480, 640), scratch / "small", 1), "24 MP": warm_up(scratch)}
-    shoot = copies(photo(1000, 1500), scratch / "shoot", 100)
+    singles = {"small": folder_of(photo(480, 640), scratch / "small", 1), "24 MP": warm_up(scratch)}
+    shoot = folder_of(photo(1000, 1500), scratch / "shoot", 100)
     with bucket() as store:
         for name, folder in singles.items():
             piped = command("sh", "-c", '"$@" < "$0"', folder / "0.jpg", *uncast(scratch), "correct", "-", "-o", "-")
             *others, plain = in_turn(piped, through_s3(folder, scratch, store), correct(folder, scratch), rounds=3)
             for way, seconds in zip(("through a pipe", "from S3 to S3 on this machine"), others, strict=True):
-                row(f"A {name} JPEG {way}", "files", seconds, plain)
+                compared(f"A {name} JPEG {way}", "files", seconds, plain)
         plain = correct(shoot, scratch)()
-        row("100 JPEGs of 1.5 MP from S3 to S3", "files", through_s3(shoot, scratch, store)(), plain)
+        compared("100 JPEGs of 1.5 MP from S3 to S3", "files", through_s3(shoot, scratch, store)(), plain)
     for options in (["--consistent"], ["--report", scratch / "review.html"]):
-        row(f"The same files with `{options[0]}`", "without", correct(shoot, scratch, *options)(), plain)
+        compared(f"The same files with `{options[0]}`", "without", correct(shoot, scratch, *options)(), plain)
 
 
 if __name__ == "__main__":
-    print("| Work, whole process | uncast | Compared with | Its time | Our speed |\n|---|---|---|---|---|")
+    header(*COMPARISON)
     with tempfile.TemporaryDirectory() as temporary:
         {"small": small, "large": large, "ways": ways}[sys.argv[1]](Path(temporary), *sys.argv[2:])

@@ -25,7 +25,7 @@ def test_sidecars_take_the_controls_of_correct(run, tmp_path, editor, finding):
         (tmp_path / name).write_bytes(dng(mosaic(flat(light=[0.7, 1, 0.4]))))
     twin = tmp_path / "expected/a.dng"
     light = uncast.Illuminant.from_kelvin(3200) if 3200 in finding else uncast.estimate(twin, "grey-world")
-    expected = sidecar.write(twin, light, editor, strength=0.8, warmth=20)
+    expected = sidecar.save_sidecar(twin, light, editor, strength=0.8, warmth=20)
     assert run("estimate", tmp_path / "in", "--sidecar", editor, "--strength", 0.8, "--warmth", 20, *finding)[0] == 0
     assert (tmp_path / "in" / expected.name).read_bytes() == expected.read_bytes()
 

@@ -110,7 +110,7 @@ def _write_sidecar(task: Survey, photo: Path, image: Image, light: Illuminant) -
             earlier.copy_into(photo.parent)
     controls = {"strength": task.edit.strength, "warmth": task.edit.warmth}
     light = light.pooled() if task.pools_map else light
-    written = sidecar.write(photo, light, task.editor, image=image, **controls)
+    written = sidecar.save_sidecar(photo, light, task.editor, image=image, **controls)
     if beside:
         with beside.writing() as path:
             written.copy(path)

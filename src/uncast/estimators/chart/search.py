@@ -86,7 +86,7 @@ def _chart_on(grid: Grid, pixels: np.ndarray) -> tuple[float, np.ndarray] | None
     shown = _uncovered(colours ** (1 / _GAMMA))
     misfit, contrast = float(_unexplained(shown)), shown[shown.any(axis=1)].std(axis=0).mean()
     unevenness = np.quantile((spots ** (1 / _GAMMA)).std(axis=1).mean(axis=1), 0.75)
-    if max(misfit, _unexplained(_hues(shown))) > _MOST_UNEXPLAINED or unevenness > _MOST_UNEVEN * contrast:
+    if max(misfit, float(_unexplained(_hues(shown)))) > _MOST_UNEXPLAINED or unevenness > _MOST_UNEVEN * contrast:
         return None
     is_tinted = _residuals(shown, _AS_CHART)[GREYS].std(axis=1) > _MOST_TINT * contrast
     shown[GREYS][is_tinted] = 0  # A reflection on a grey must not be made neutral.
