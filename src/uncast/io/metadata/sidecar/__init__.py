@@ -1,6 +1,5 @@
 """Hand a white balance over to a photo editor, in the file that it reads beside the photo."""
 
 from uncast.io.metadata.sidecar.writing import EDITORS, path_for, save_sidecar
-from uncast.io.metadata.sidecar.writing import save_sidecar as write
 
-__all__ = ["EDITORS", "path_for", "save_sidecar", "write"]
+__all__ = ["EDITORS", "path_for", "save_sidecar"]
