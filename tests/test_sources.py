@@ -3,7 +3,9 @@
 import copy
 import io
 import pickle
+import sys
 from dataclasses import replace
+from types import ModuleType
 
 import numpy as np
 import PIL.Image
@@ -125,3 +127,10 @@ def test_being_grey_does_not_depend_on_strides():
     assert not replace(grey, pixels=grey.pixels + np.uint8([1, 0, 0])).is_grey
     view = np.broadcast_to(values[..., None], (6, 8, 3))
     assert np.array_equal(uncast.correct(view, WARM), uncast.correct(view.copy(), WARM))
+
+
+@pytest.mark.parametrize("module", ["PIL.Image", "torch"])
+def test_a_library_that_another_thread_is_still_importing_does_no_harm(photo, monkeypatch, module):
+    expected = uncast.estimate(photo, "grey-world")
+    monkeypatch.setitem(sys.modules, module, ModuleType(module))
+    assert np.array_equal(uncast.estimate(photo, "grey-world").rgb, expected.rgb)

@@ -75,7 +75,8 @@ def as_array(image: Image, source: np.ndarray) -> np.ndarray:
 
 
 def _is_pillow(source: object) -> bool:
-    return "PIL.Image" in sys.modules and isinstance(source, sys.modules["PIL.Image"].Image)
+    """Without importing Pillow, which another thread may be half-way through."""
+    return isinstance(source, getattr(sys.modules.get("PIL.Image"), "Image", ()))
 
 
 def _restated(image: Image, stated: dict[str, Any]) -> Image:

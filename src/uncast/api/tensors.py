@@ -9,7 +9,7 @@ from uncast.errors import UncastError
 
 
 def is_tensor(source: object) -> bool:
-    return "torch" in sys.modules and isinstance(source, sys.modules["torch"].Tensor)
+    return isinstance(source, getattr(sys.modules.get("torch"), "Tensor", ()))
 
 
 def as_array(tensor: Any) -> np.ndarray:
