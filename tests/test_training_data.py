@@ -22,7 +22,7 @@ from uncast.training.views import Views
 def even_batch(light, finished, count=64):
     light = torch.tensor(light).expand(count, 1, 1, 3)
     no = torch.zeros(count, dtype=torch.bool)
-    return Batch(torch.full((count, 16, 16, 1), 0.3) * light, light, no | finished, no, facts(count))
+    return Batch(torch.full((count, 16, 16, 1), 0.3) * light, light, no | finished, no, facts(count), ~no)
 
 
 def write_pairs(folder, photo, light, count):

@@ -15,6 +15,7 @@ CREDITS = {
     "inteltau": f"Laakom et al. {_THUMBNAILS}",
     "mimo": "Beigpour et al. 2014. No terms stated.",
     "flowers": "Flickr users. CC BY 2.0.",
+    "reviewed": "Photos of the other sets, with a model's verdict on whether each has a cast.",
     "adwiens": "Unsplash.",
     "scenes": f"Intel Image Classification. {_NO_TERMS}",
     "coco": "COCO 2014 (Lin et al.). The originals have various Creative Commons licences, some non-commercial.",

@@ -47,6 +47,7 @@ class _Choice:
     without: str = ""
     weight: float = 1.0
     shuffled: bool = False
+    simulated: bool = True
 
 
 def load(dataset: str | Path, absolute: bool = False) -> list[Sample]:
@@ -63,7 +64,7 @@ def load(dataset: str | Path, absolute: bool = False) -> list[Sample]:
     samples = samples if any(sample.fold for sample in samples) else with_three_folds(samples)
     if choice.shuffled:
         samples = with_random_folds(samples)
-    samples = [replace(sample, dataset=title, weight=choice.weight) for sample in samples]
+    samples = [replace(sample, dataset=title, weight=choice.weight, simulated=choice.simulated) for sample in samples]
     for field, wanted in (("fold", choice.folds), ("camera", choice.cameras)):
         present = sorted({getattr(sample, field) for sample in samples})
         if wanted and (absent := set(wanted.split("+")) - set(present)):

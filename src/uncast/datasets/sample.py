@@ -46,6 +46,8 @@ class Sample:
     """A picture that is 0 where the image must not be used."""
     underwater: bool = False
     """Whether it shows the sea's life, with no known light. It teaches a model what water looks like."""
+    simulated: bool = True
+    """Whether training may give it another light. A sunset is fine as it is, but its own light is not neutral."""
     weight: float = 1.0
     """How often training draws it, beside other images of a dataset of that size."""
 

@@ -38,13 +38,16 @@ class Batch:
     """(N,): which have a measured map as their truth."""
     facts: Tensor
     """(N, len(FACTS)): 1, 0 or `UNKNOWN`."""
+    simulated: Tensor
+    """(N,): which may be given another light."""
 
     def __len__(self) -> int:
         return len(self.pixels)
 
     def __getitem__(self, chosen: Tensor) -> Batch:
         pixels = self.pixels.permute(0, 3, 1, 2)[chosen].permute(0, 2, 3, 1)
-        return Batch(pixels, self.truth[chosen], self.finished[chosen], self.mapped[chosen], self.facts[chosen])
+        labels = self.truth, self.finished, self.mapped, self.facts, self.simulated
+        return Batch(pixels, *(label[chosen] for label in labels))
 
     def fact(self, name: str) -> Tensor:
         return self.facts[:, FACTS.index(name)]
@@ -58,4 +61,5 @@ def joined(batches: Sequence[Batch]) -> Batch:
         torch.cat([batch.finished for batch in batches]),
         torch.cat([batch.mapped for batch in batches]),
         torch.cat([batch.facts for batch in batches]),
+        torch.cat([batch.simulated for batch in batches]),
     )

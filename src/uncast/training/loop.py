@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +38,8 @@ def train(
     torch.set_num_threads(cores())
     start = model_path(recipe.start) if recipe.start else None
     earlier = Model(start).card if start else None
+    if earlier and not recipe.backbone:  # Its other layers have learned to lean on it.
+        recipe = replace(recipe, backbone=earlier.recipe.get("backbone", ""))
     with stored(samples, recipe.size, report) as store:
         finished = _gives_photos(recipe, store.examples, earlier)
         torch.manual_seed(recipe.seed)

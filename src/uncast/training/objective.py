@@ -14,6 +14,7 @@ from uncast.training.settings import Recipe
 
 ERROR_WEIGHT, FACT_WEIGHT = 0.02, 0.06
 """Beside a loss on lights, which is in radians."""
+LARGE_CAST = 0.2
 
 
 def truth_per_cell(truth: Tensor, rows: int, columns: int, median: bool) -> Tensor:
@@ -43,7 +44,10 @@ def objective(prediction: Prediction, batch: Batch, recipe: Recipe) -> tuple[Ten
     if prediction.facts is not None:
         facts = batch.facts.to(truth.device)
         losses = functional.binary_cross_entropy_with_logits(prediction.facts, facts.nan_to_num(), reduction="none")
-        total = total + FACT_WEIGHT * (losses * facts.isfinite()).sum(1).mean()
+        stakes = facts.isfinite().float()
+        # To misjudge whether a photo is fine costs as much as its cast is large.
+        stakes[:, FACTS.index("fine")] *= (0.4 + _cast(prediction, recipe) / LARGE_CAST).clamp(max=3)
+        total = total + FACT_WEIGHT * (losses * stakes).sum(1).mean()
     if recipe.steadiness:
         total = total + recipe.steadiness * _wavering(prediction, recipe)
     return total, per_image.detach().sum() / labelled.sum().clamp(min=1)
@@ -54,7 +58,13 @@ def _wavering(prediction: Prediction, recipe: Recipe) -> Tensor:
     first, second = prediction.light.mean((1, 2), keepdim=True).chunk(2)
     gap = LOSSES[recipe.loss](first, second).flatten()
     if prediction.facts is not None:  # A doubt whether a photo is fine moves it by that share of its cast.
-        cast = LOSSES[recipe.loss](first, torch.ones_like(first)).flatten().detach()
+        cast = torch.maximum(*_cast(prediction, recipe).chunk(2))
         one, other = prediction.facts[:, FACTS.index("fine")].sigmoid().chunk(2)
-        gap = gap + (one - other).abs() * cast / 2
+        gap = gap + (one - other).abs() * cast
     return gap.mean()
+
+
+def _cast(prediction: Prediction, recipe: Recipe) -> Tensor:
+    """(N,): how far each predicted light is from neutral."""
+    light = prediction.light.detach().mean((1, 2))
+    return LOSSES[recipe.loss](light, torch.ones_like(light))

@@ -23,7 +23,8 @@ class Architecture:
 
 NETWORKS = {
     "cascade": Architecture(
-        "cascade.build", ("stages", "weighing", "members", "channels", "local", "caution", "restraint")
+        "cascade.build",
+        ("stages", "weighing", "members", "channels", "local", "caution", "restraint", "backbone", "weights"),
     ),
     "googlenet": Architecture("googlenet.build", ("backbone", "weights"), "googlenet"),
     "fc4": Architecture("fc4.pooled", ("weights",), "squeezenet1_1"),

@@ -25,12 +25,14 @@ class Views:
 
     def __init__(self, samples: Sequence[Sample], store: Store, settings: ViewSettings) -> None:
         self.store, self.settings = store, settings
+        self.simulated = torch.tensor([sample.simulated for sample in samples])
         sizes = Counter(sample.dataset for sample in samples)
         self.odds = np.cumsum([sample.weight / sizes[sample.dataset] ** 0.5 for sample in samples])
         self.shape = (settings.crop, settings.crop) if settings.crop else settings.shape
 
     def batch(self, count: int, rng: np.random.Generator) -> Batch:
-        chosen = [self.store.examples[i] for i in np.searchsorted(self.odds, rng.random(count) * self.odds[-1])]
+        places = np.searchsorted(self.odds, rng.random(count) * self.odds[-1])
+        chosen = [self.store.examples[place] for place in places]
         mapped = [example.light is None for example in chosen]
         pixels = np.empty((count, 3, *self.shape), np.float32)
         truth = np.empty_like(pixels) if any(mapped) else np.empty((count, 3, 1, 1), np.float32)
@@ -50,6 +52,7 @@ class Views:
             torch.tensor([example.finished for example in chosen]),
             torch.tensor(mapped),
             facts(count, fine=fine, water=water),
+            self.simulated[places],
         )
 
     def _warp(self, example: Example, draw: np.ndarray) -> np.ndarray:

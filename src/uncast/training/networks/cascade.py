@@ -13,6 +13,7 @@ from uncast.correction.rendering import light_from_working
 from uncast.estimators.card import FACTS
 from uncast.training.networks.base import Network, Prediction, exactly
 from uncast.training.networks.evidence import Evidence
+from uncast.training.networks.recogniser import Recogniser
 from uncast.training.networks.stages import CONTEXT, Mapper, Stage, conv, zeroed
 from uncast.training.settings import NetworkSettings
 
@@ -27,7 +28,7 @@ UNSEEN = 0.012
 
 
 def build(settings: NetworkSettings, finished: bool, weights: str | None) -> Network:
-    return Cascade(settings, finished)
+    return Cascade(settings, finished, weights)
 
 
 class _Member(nn.ModuleList):
@@ -36,9 +37,9 @@ class _Member(nn.ModuleList):
     def __init__(self, settings: NetworkSettings, planes: int) -> None:
         super().__init__(Stage(kind, planes, settings) for kind in settings.stages.split("+"))
 
-    def forward(self, evidence: Evidence) -> tuple[list[Tensor], list[Tensor]]:
+    def forward(self, evidence: Evidence, subject: Tensor) -> tuple[list[Tensor], list[Tensor]]:
         """Grey world's estimate and each stage's, and their contexts."""
-        estimates, contexts = [evidence.start], [evidence.start.new_zeros(len(evidence.start), CONTEXT)]
+        estimates, contexts = [evidence.start], [subject]
         for stage in self:
             estimate, context = stage(evidence, estimates[-1].detach(), contexts[-1])
             estimates.append(estimate)
@@ -47,16 +48,18 @@ class _Member(nn.ModuleList):
 
 
 class Cascade(Network):
-    additions = ("head.", "judge.")
+    additions = ("head.", "judge.", "recogniser.")
 
-    def __init__(self, settings: NetworkSettings, finished: bool) -> None:
+    def __init__(self, settings: NetworkSettings, finished: bool, weights: str | None) -> None:
         super().__init__()
         self.finished, self.settings = finished, settings
         planes = 8 if finished else 6
         self.members = nn.ModuleList(_Member(settings, planes) for _ in range(settings.members))
         self.weigher = nn.Sequential(conv(5, 16), nn.Conv2d(16, 3, 1)) if settings.weighing else None
         self.doubt = nn.Sequential(nn.Linear(CONTEXT + 4, 48), nn.ReLU(), zeroed(nn.Linear(48, 1)))
-        self.judge = nn.Sequential(nn.Linear(2 * CONTEXT + 3, 128), nn.SiLU(), nn.Linear(128, len(FACTS)))
+        self.recogniser = Recogniser(settings.backbone, weights) if settings.backbone else None
+        contexts = 3 if self.recogniser else 2
+        self.judge = nn.Sequential(nn.Linear(contexts * CONTEXT + 3, 128), nn.SiLU(), nn.Linear(128, len(FACTS)))
         self.head = Mapper(planes, settings.channels) if settings.local else nn.Identity()
 
     def forward(self, pixels: Tensor) -> Prediction:
@@ -64,14 +67,15 @@ class Cascade(Network):
             evidence = Evidence(pixels, self.finished)
         if self.weigher:
             evidence.weigh(self.weigher)
-        paths, contexts = zip(*(member(evidence) for member in self.members), strict=True)
+        subject = self.recogniser(pixels).float() if self.recogniser else pixels.new_zeros(len(pixels), CONTEXT)
+        paths, contexts = zip(*(member(evidence, subject) for member in self.members), strict=True)
         estimate = torch.stack([path[-1] for path in paths]).mean(0).detach()
         *_, earlier, context = (part.float() for part in contexts[0])
         last_step = (estimate - paths[0][-2]).abs().flatten(1)
         clues = torch.cat([context, estimate.flatten(1), last_step * 10], 1).detach()
         error = 2 * exactly(self.doubt, clues)[:, 0].clamp(-4, 3).exp()
         clues = torch.cat([earlier, context, estimate.flatten(1) * 8, _size(estimate).flatten(1) * 8], 1)
-        facts = exactly(self.judge, clues)
+        facts = exactly(self.judge, torch.cat([clues, subject], 1) if self.recogniser else clues)
         offsets = self.head(evidence.planes(estimate), context) if self.settings.local else None
         with torch.autocast(pixels.device.type, enabled=False):
             if not self.training:

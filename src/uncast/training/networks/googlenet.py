@@ -83,15 +83,7 @@ class Regressor(Network):
         self.body: nn.Module
         self.statistics = (0.0,) * 3, (1.0,) * 3
         if backbone:
-            import timm
-
-            with naming(f"backbone {backbone}", "timm cannot supply it with pretrained weights"):
-                source = {"file": weights} if weights else None
-                self.body = timm.create_model(
-                    backbone, weights is not None, num_classes=0, pretrained_cfg_overlay=source
-                )
-            config = timm.data.resolve_model_data_config(self.body)
-            self.statistics = config["mean"], config["std"]
+            self.body, self.statistics = pretrained.timm_model(backbone, weights)
         else:
             self.body = GoogLeNet()
             if weights == "":

@@ -31,12 +31,14 @@ def simulate(batch: Batch, recipe: Recipe, seed: int = 0) -> Batch:
 
 
 def _twins(batch: Batch, flips: int) -> Batch:
-    """The same pictures cropped a little, mirrored and with new noise, for which the answers should be the same."""
+    """The same pictures cropped a little, turned and with new noise, for which the answers should be the same."""
     count = len(batch)
     zoom = 1 - 0.12 * rand(count, 2)
     shift = (1 - zoom) * (2 * rand(count, 2) - 1)
     mirrored = (rand(count, 2) < 0.5) & torch.tensor([flips >= 2, flips >= 4])
     warp = torch.cat([torch.diag_embed(torch.where(mirrored, -zoom, zoom)), shift[..., None]], 2)
+    transposed = (rand(count, 1, 1) < 0.3) & (flips == 8)
+    warp = torch.where(transposed, warp.flip(1), warp)
     planes = batch.pixels.permute(0, 3, 1, 2)
     grid = affine_grid(warp, list(planes.shape), align_corners=True)
     seen = planes.sum(1, keepdim=True).sign()

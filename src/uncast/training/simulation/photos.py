@@ -27,9 +27,9 @@ FROM_PRESETS = 0.3
 def photos(batch: Batch, settings: SimulatorSettings, with_maps: bool) -> Batch:
     draw = rand(len(batch))
     underwater = batch.fact("water") > 0
-    veiled = batch.finished & ~underwater & (draw < settings.veils)
+    veiled = batch.finished & batch.simulated & ~underwater & (draw < settings.veils)
     share_as_shot = settings.as_shot * (1 + (MEANT - 1) * batch.fact("fine"))
-    as_shot = batch.finished & ~underwater & ~veiled & (draw < settings.veils + share_as_shot)
+    as_shot = batch.finished & ~underwater & ~veiled & (~batch.simulated | (draw < settings.veils + share_as_shot))
     rendered = ~(underwater | veiled | as_shot)
     makers: list[tuple[Tensor, Callable[[Batch], Batch]]] = [
         (underwater, veils.real_water),
