@@ -1,6 +1,7 @@
 """From files to batches: pairs, ids, the store, views and simulators."""
 
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -88,6 +89,23 @@ def test_photos_are_fine_exactly_when_they_have_no_cast():
     batch = simulate(even_batch([1.0, 1, 1], True, 256), recipe.load("photo:veils=0,mixed=0"))
     spread, fine = np.ptp(batch.truth.flatten(1).numpy(), axis=1), batch.fact("fine").numpy() == 1
     assert 50 < fine.sum() < 150 and spread[fine].max() < 1e-3 and np.median(spread[~fine]) > 0.05
+
+
+def test_photos_that_may_not_be_simulated_stay_fine():
+    batch = even_batch([1.0, 1, 1], True)
+    shown = simulate(replace(batch, simulated=~batch.simulated), recipe.load("photo"))
+    assert (shown.fact("fine") == 1).all() and (shown.fact("water") == 0).all()
+
+
+def test_a_measured_map_stays_the_label_of_its_photo():
+    batch = even_batch([1.0, 1, 1], False)
+    light = torch.ones(64, 16, 16, 3)
+    light[:, :, 8:] = torch.tensor([1.3, 1, 0.6])
+    lamplit = replace(batch, pixels=batch.pixels * light, truth=light, mapped=~batch.mapped)
+    shown = simulate(lamplit, recipe.load("photo-local:paint=0"))
+    warmth = (shown.truth[..., 0] / shown.truth[..., 2]).log()
+    assert (shown.fact("mixed") == 1).all() and (warmth[:, :, 8:] > warmth[:, :, :8]).all()
+    assert np.nanmedian(uncast.angular_error(shown.pixels.numpy(), shown.truth.numpy())) < 4
 
 
 def test_one_light_for_a_party_spares_what_the_flash_lit():

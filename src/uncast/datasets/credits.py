@@ -16,6 +16,7 @@ CREDITS = {
     "mimo": "Beigpour et al. 2014. No terms stated.",
     "flowers": "Flickr users. CC BY 2.0.",
     "reviewed": "Photos of the other sets, with a model's verdict on whether each has a cast.",
+    "traced": "Rendered by uncast, with photos of the other sets as textures.",
     "adwiens": "Unsplash.",
     "scenes": f"Intel Image Classification. {_NO_TERMS}",
     "coco": "COCO 2014 (Lin et al.). The originals have various Creative Commons licences, some non-commercial.",

@@ -162,6 +162,8 @@ class Recipe(OptimiserSettings, SimulatorSettings, ViewSettings, NetworkSettings
             "simulate": SIMULATORS,
         }
         idle = {"epochs": f"steps={self.steps}"} if self.steps else {}
+        if not self.backbone and not self.architecture.pretrained:
+            idle["weights"] = f"network={self.network}"
         for part, read_by in readers.items():
             choice = getattr(self, part)
             unread = {name for names in read_by.values() for name in names} - set(read_by[choice])

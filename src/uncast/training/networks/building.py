@@ -14,9 +14,11 @@ def build(settings: NetworkSettings, finished: bool, start: Path | None = None) 
     """With the weights that it begins from: those of the model `start`, else its backbone's."""
     module, function = settings.architecture.builder.split(".")
     builder = getattr(importlib.import_module(f"uncast.training.networks.{module}"), function)
-    stored = {name.removeprefix("network."): value for name, value in pretrained.tensors(start).items()} if start else {}
-    adds_recogniser = "stages" in settings.architecture.settings and not any(n.startswith("recogniser.") for n in stored)
-    network: Network = builder(settings, finished, settings.weights if adds_recogniser or not start else None)
+    tensors = pretrained.tensors(start) if start else {}
+    stored = {name.removeprefix("network."): value for name, value in tensors.items()}
+    has_backbone = any(name.startswith(("body.", "recogniser.")) for name in stored)
+    needs_weights = not start or (settings.backbone and not has_backbone)
+    network: Network = builder(settings, finished, settings.weights if needs_weights else None)
     if start:
         pretrained.fill(network, stored, start, optional=network.additions)
     return network.to(memory_format=torch.channels_last)

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from uncast.correction.rendering import light_from_working
+from uncast.errors import UsageError
 from uncast.estimators.card import FACTS
 from uncast.training.networks.base import Network, Prediction, exactly
 from uncast.training.networks.evidence import Evidence
@@ -52,6 +53,8 @@ class Cascade(Network):
 
     def __init__(self, settings: NetworkSettings, finished: bool, weights: str | None) -> None:
         super().__init__()
+        if settings.backbone and not finished:
+            raise UsageError("a cascade takes a backbone only for finished photos")
         self.finished, self.settings = finished, settings
         planes = 8 if finished else 6
         self.members = nn.ModuleList(_Member(settings, planes) for _ in range(settings.members))
@@ -76,11 +79,14 @@ class Cascade(Network):
         error = 2 * exactly(self.doubt, clues)[:, 0].clamp(-4, 3).exp()
         clues = torch.cat([earlier, context, estimate.flatten(1) * 8, _size(estimate).flatten(1) * 8], 1)
         facts = exactly(self.judge, torch.cat([clues, subject], 1) if self.recogniser else clues)
-        offsets = self.head(evidence.planes(estimate), context) if self.settings.local else None
+        offsets, is_mixed = None, facts.new_tensor([name == "mixed" for name in FACTS])
+        if self.settings.local:
+            offsets, mixed = self.head(evidence.planes(estimate), context)
+            facts = torch.lerp(facts, mixed, is_mixed)
         with torch.autocast(pixels.device.type, enabled=False):
             if not self.training:
                 if self.finished and offsets is None:
-                    facts = facts + facts.new_tensor([SELDOM_MIXED * (name == "mixed") for name in FACTS])
+                    facts = facts + SELDOM_MIXED * is_mixed
                 return Prediction(self._light(self._answer(estimate, offsets, error, facts)), error=error, facts=facts)
             last = 1.0 if offsets is None else 0.3
             steps = [(last if step is path[-1] else 0.3, step) for path in paths for step in path[1:]]

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from uncast.errors import UncastError, naming
+from uncast.errors import UncastError
 from uncast.training.networks import pretrained
 from uncast.training.networks.base import Network, Prediction, displayed, exactly, neutral_start, standardised
 from uncast.training.settings import NetworkSettings

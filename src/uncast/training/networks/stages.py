@@ -11,6 +11,8 @@ from uncast.training.settings import NetworkSettings
 
 CONTEXT = 96
 """How many numbers a stage passes on about the whole picture."""
+_LIGHTS = [[0.5, -0.8], [0.0, 0.0], [-0.5, 0.8]]
+"""Where a map's three lights start, beside the global estimate: warmer, the same, and cooler."""
 
 
 def conv(inputs: int, outputs: int, stride: int = 1, kernel: int = 3) -> nn.Module:
@@ -81,7 +83,10 @@ class Stage(nn.Module):
 
 
 class Mapper(nn.Module):
-    """A small U-Net that says how the light differs from the global estimate, in a quarter of the input's size."""
+    """A small U-Net that names three lights, and each one's share of every cell, at a quarter of the input's size.
+
+    A map that can only mix a few lights cannot take on the colour of every thing in the picture.
+    """
 
     def __init__(self, planes: int, c: int) -> None:
         super().__init__()
@@ -90,15 +95,22 @@ class Mapper(nn.Module):
         self.coarse = nn.Sequential(conv(2 * c, 3 * c, 2), conv(3 * c, 3 * c))
         self.spread = nn.Linear(CONTEXT + 3 * c, 3 * c)
         self.up_middle, self.up_fine = conv(5 * c, 2 * c), conv(3 * c, c)
-        self.offsets = zeroed(nn.Conv2d(c, 2, 1))
+        self.shares = zeroed(nn.Conv2d(c, len(_LIGHTS), 1))
+        self.verdict = nn.Sequential(nn.Linear(CONTEXT + 5 * c, 64), nn.SiLU(), zeroed(nn.Linear(64, 7)))
 
-    def forward(self, planes: Tensor, context: Tensor) -> Tensor:
+    def forward(self, planes: Tensor, context: Tensor) -> tuple[Tensor, Tensor]:
+        """How each cell's light differs from the global estimate, and the log odds that the light is mixed."""
+
         def joined(small: Tensor, large: Tensor) -> Tensor:
             return torch.cat([functional.interpolate(small, large.shape[2:], mode="bilinear"), large], 1)
 
         fine = self.fine(planes)
         middle = self.middle(fine)
         coarse = self.coarse(middle)
-        coarse = coarse + self.spread(torch.cat([context, coarse.mean((2, 3))], 1))[..., None, None]
-        features = self.up_fine(joined(self.up_middle(joined(coarse, middle)), fine))
-        return exactly(self.offsets, features).permute(0, 2, 3, 1) * 0.2
+        summary = torch.cat([context, coarse.mean((2, 3))], 1)
+        middle = self.up_middle(joined(coarse + self.spread(summary)[..., None, None], middle))
+        shares = exactly(self.shares, self.up_fine(joined(middle, fine))).softmax(1)
+        changes, mixed = exactly(self.verdict, torch.cat([summary, middle.mean((2, 3))], 1)).split([6, 1], 1)
+        lights = changes.new_tensor(_LIGHTS) + 0.2 * changes.view(-1, len(_LIGHTS), 2)
+        with torch.autocast(planes.device.type, enabled=False):
+            return (shares[..., None] * lights[:, :, None, None]).sum(1), mixed

@@ -11,6 +11,8 @@ from uncast.training.simulation.chance import chance, field, normal, rand, recta
 WARMER = torch.tensor([0.68, 0.0, -1.0])
 """How log sensor RGB moves along the black-body line. From daylight to tungsten is about 0.8 of this."""
 GREENER = torch.tensor([-1.0, 0.0, -1.0])
+PLAINLY_MIXED = 0.05
+"""The spread of log chroma over a frame from which its light counts as mixed."""
 OVERSHOOT = 0.15
 """How far past neutral, in log chroma, one light for a whole frame may take a part that is lit otherwise."""
 
@@ -83,6 +85,18 @@ def somewhere(gains: Tensor) -> Tensor:
     """(N, 1, 1, 3): the light at one place in each frame."""
     row, column = (rand(2) * torch.tensor(gains.shape[1:3])).long()
     return gains[:, row, column, None, None]
+
+
+def coolest(gains: Tensor) -> Tensor:
+    """(N, 1, 1, 3): the bluest light in each frame."""
+    some = gains[:, ::8, ::8].flatten(1, 2)
+    return some[torch.arange(len(some)), (some[..., 2] / some[..., 0]).argmax(1), None, None]
+
+
+def differ(gains: Tensor) -> Tensor:
+    """(N, 1, 1, 1): whether the light plainly differs over each frame."""
+    log = gains[:, ::4, ::4].log()
+    return (log - log.mean(-1, keepdim=True)).std((1, 2), keepdim=True).norm(dim=-1, keepdim=True) > PLAINLY_MIXED
 
 
 def harmless(gains: Tensor) -> Tensor:

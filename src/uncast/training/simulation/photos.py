@@ -48,7 +48,7 @@ def _as_shot(batch: Batch) -> Batch:
     darkest, brightest = extremes(batch.truth.mean((1, 2), keepdim=True))
     fine = brightest < 1.001 * darkest
     # A light is learned from photos that have one. Those that are fine would only teach it to answer "none".
-    known = facts(len(batch), fine=fine, mixed=torch.where(fine, 0, UNKNOWN))
+    known = facts(len(batch), fine=fine, mixed=_mixed(batch, torch.zeros_like(fine)))
     return replace(batch, truth=batch.truth * ~fine, facts=known)
 
 
@@ -60,18 +60,21 @@ def _rendered(batch: Batch, settings: SimulatorSettings, with_maps: bool) -> Bat
     seen = scenes.sum(-1, keepdim=True).sign()
     scenes, gloomy = exposed(scenes, photos)
 
-    mixed = chance(count, settings.mixed)
+    mapped = batch.mapped.view(-1, 1, 1, 1)
+    mixed = chance(count, settings.mixed) & ~mapped
+    spatial, shade = lights.mixture(scenes, mixed, chance(count, 0.2))
+    if mapped.any():
+        own = torch.where(mapped & (batch.truth > 0), batch.truth / batch.truth.mean((1, 2), keepdim=True), 1)
+        spatial, scenes, mixed = spatial * own, scenes / own, mixed | lights.differ(own)
     fine = chance(count, settings.uncast) & ~mixed
     from_preset = chance(count, FROM_PRESETS if settings.presets else 0) & ~fine & ~mixed
     cast = torch.where(gloomy & chance(count, 0.45), lights.lamp(count), lights.cast(count))
     gains = (cast * ~(fine | from_preset)).exp()
-    overall = gains
-    if settings.mixed:
-        spatial, shade = lights.mixture(scenes, mixed, chance(count, 0.2))
-        # A camera's own balance lies somewhere between the lights, and often on one of them.
-        balance = torch.where(chance(count, 0.5), lights.somewhere(spatial), 1 / gains.sqrt())
-        gains, scenes = spatial * torch.where(mixed, 1 / balance, gains), scenes * shade
-        overall = gains if with_maps else lights.harmless(gains)
+    # A camera's own balance lies somewhere between the lights, and is often on the coolest, which is daylight.
+    balance = torch.where(chance(count, 0.4), lights.somewhere(spatial), 1 / gains.sqrt())
+    balance = torch.where(chance(count, 0.35), lights.coolest(spatial), balance)
+    gains, scenes = spatial * torch.where(mixed, 1 / balance, gains), scenes * shade
+    overall = gains if with_maps else lights.harmless(gains)
 
     camera = camera.varied()
     pixels = camera.render(scenes * gains)
@@ -83,7 +86,13 @@ def _rendered(batch: Batch, settings: SimulatorSettings, with_maps: bool) -> Bat
         pixels[chosen] = presets.render(pixels[chosen])
         truth[chosen] = mid_grey_through(presets.render, truth[chosen])
     pixels = with_white_highlights(pixels, seen == 0).add_(1e-6) * seen
-    return replace(batch, pixels=pixels, truth=truth, facts=facts(count, fine=fine, mixed=mixed))
+    return replace(batch, pixels=pixels, truth=truth, facts=facts(count, fine=fine, mixed=_mixed(batch, mixed)))
+
+
+def _mixed(batch: Batch, given: Tensor) -> Tensor:
+    """Whether the light is mixed. Many an everyday photo's is already, so only those meant as they are count as not."""
+    is_even = ~batch.finished | (batch.fact("fine") > 0)
+    return torch.where(given.flatten(), 1, torch.where(is_even, 0, UNKNOWN))
 
 
 def exposed(scenes: Tensor, photos: Tensor) -> tuple[Tensor, Tensor]:

@@ -32,10 +32,11 @@ def sensor_images(batch: Batch, settings: SimulatorSettings) -> Batch:
         gains, shade = lights.mixture(scenes, mixed, lamplit)
         light, scenes = gains * light, scenes * shade
     truth = light * batch.truth / own if mapped.any() else light
+    mixed = mixed | (mapped & lights.differ(torch.where(truth > 0, truth, light)) if mapped.any() else False)
     pixels = scenes * light
     if settings.darkness:
         pixels = _in_the_dark(pixels, light, settings.darkness)
-    return replace(batch, pixels=pixels * visible(scenes), truth=truth, facts=facts(count, mixed=mixed | mapped))
+    return replace(batch, pixels=pixels * visible(scenes), truth=truth, facts=facts(count, mixed=mixed))
 
 
 def _on_other_sensors(scenes: Tensor, light: Tensor, variety: float) -> tuple[Tensor, Tensor]:
