@@ -23,5 +23,6 @@ def fingerprint(recipe: Recipe, samples: Sequence[Sample]) -> str:
     for sample in samples:
         label = getattr(sample.truth, "rgb", np.zeros(3)).round(8).tolist()
         reference = sample.reference and sample.reference.stat().st_size
-        digest.update(repr((sample.id, label, reference, sample.levels, sample.hidden, sample.weight)).encode())
+        use = sample.weight, sample.simulated, sample.underwater
+        digest.update(repr((sample.id, label, reference, sample.levels, sample.hidden, use)).encode())
     return digest.hexdigest()[:16]
