@@ -82,3 +82,13 @@ def test_a_gif_under_mixed_light_is_quantised_again(warm, tmp_path):
     assert save(fixed, tmp_path / "b.gif") == ["the colours beyond 256 a frame"]
     after = PIL.Image.open(tmp_path / "b.gif")
     assert after.info["comment"] == b"mine" and difference(after.convert("RGB"), fixed.pixels).mean() < 5
+
+
+@pytest.mark.parametrize(("space", "named"), [(b"KNIL", "link to a colour profile"), (bytes(4) + b"\1", "calibrated")])
+def test_a_bmp_colour_space_that_is_not_read_is_named(space, named, tmp_path):
+    pixels = np.full((4, 4, 3), 90, np.uint8)
+    uncast.write(uncast.Image(pixels, alpha=pixels[..., 0]), tmp_path / "a.bmp")
+    data = bytearray((tmp_path / "a.bmp").read_bytes())
+    data[70 : 70 + len(space)] = space
+    with pytest.warns(UserWarning, match=named):
+        uncast.write(uncast.read(bytes(data)), tmp_path / "b.bmp")

@@ -25,10 +25,6 @@ def say(message: str) -> None:
     print(f"uncast: {printable(redacted(message))}", file=sys.stderr)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
 @contextmanager
 def progress() -> Iterator[Progress]:
     """A function to tell what is happening, how much is done and the total: a bar, or a line now and then in a log.

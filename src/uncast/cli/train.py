@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from cyclopts import Parameter
 
 from uncast.cli.options import with_options
-from uncast.cli.terminal import count, progress, say
+from uncast.cli.terminal import progress, say
+from uncast.shoot.words import count
 
 if TYPE_CHECKING:
     from uncast.training.settings import Recipe

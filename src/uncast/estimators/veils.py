@@ -6,7 +6,6 @@ not every scene holds a black and a white, and that a channel which is nearly em
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from uncast.core.averaging import blend
 from uncast.core.illuminant import Illuminant
 from uncast.core.preview import Preview, resized
 from uncast.core.veil import thinned
+from uncast.core.weights import load_weights
 from uncast.estimators.shipped import FOLDER
 
 WEIGHTS = FOLDER / "veil.npz"
@@ -54,7 +54,7 @@ def with_any_veil(photo: Preview, light: Illuminant, facts: Mapping[str, float])
 def measured(picture: np.ndarray, water: float) -> np.ndarray:
     """The veil over a linear picture with holes. `water` is 1 under water and 0 for a print."""
     stored = SRGB.encode(resized(picture, SIDE, SIDE))
-    veil = from_clues(_weights(), clues(stored, water), np)
+    veil = from_clues(load_weights(WEIGHTS), clues(stored, water), np)
     _, green, blue = stored.mean(axis=(0, 1))
     kept = np.interp(blue / max(green, 1e-6), OPEN_SEA, (0, KEPT_BLUE))
     return thinned(veil, 1 - water * float(kept))
@@ -96,9 +96,3 @@ def from_clues(weights: Mapping[str, Any], clues: Any, xp: Any) -> Any:
     power = xp.exp(0.7 * xp.tanh(output[..., 6:9] / 2))
     lost = 0.9 / (1 + xp.exp(2 - output[..., 9:12]))
     return xp.stack([black, black + span, power, lost], -2)
-
-
-@cache
-def _weights() -> dict[str, np.ndarray]:
-    with np.load(WEIGHTS) as stored:
-        return dict(stored)

@@ -25,9 +25,11 @@ _INFO = struct.Struct("<IiiHHIIii8x")
 """Its own size, the width, height, planes, bits, compression, bytes of pixels, and pixels a metre each way."""
 _VERSION_5 = struct.Struct("<4I4s48xIII4x")
 """What follows `_INFO`: four masks, the kind of colour space, the intent, and the profile's offset and size."""
+_COLOUR_SPACE = struct.Struct("<16x4s48s")
+"""The start of that, which is all that version 4 has: the kind of colour space, and its primaries and gammas."""
 _CORE_SIZE = 12
 _PLAIN, _MASKED, _FOR_PHOTOS = 0, 3, 4
-_EMBEDDED, _SRGB = b"DEBM", b"BGRs"
+_EMBEDDED, _SRGB, _LINKED, _CALIBRATED = b"DEBM", b"BGRs", b"KNIL", bytes(4)
 _INCH = 0.0254
 
 
@@ -46,7 +48,8 @@ def read(file: IO[bytes]) -> Image:
             check_claim(*picture.size, picture.width * picture.height / 8, len(data))
         dpi = picture.info.get("dpi", (0, 0))
         has_palette, samples = picture.mode in ("P", "L", "1"), pillow.samples_of(picture)
-    stored = Metadata("bmp", icc=_profile(data), dpi=(round(dpi[0], 2), round(dpi[1], 2)) if min(dpi) > 0 else None)
+    dpi = (round(dpi[0], 2), round(dpi[1], 2)) if min(dpi) > 0 else None
+    stored = Metadata("bmp", icc=_profile(data), dpi=dpi, lost=_unread_colours(data))
     native = Native(stored, data if has_palette else b"")
     return assembled([samples], stored, native, **exif.colour(stored.icc, Directory("<")))
 
@@ -62,6 +65,15 @@ def _profile(data: bytes) -> bytes:
     if kind == _EMBEDDED and _FILE.size + at + size > len(data):
         raise UncastError("the BMP data is cut off")
     return data[_FILE.size + at : _FILE.size + at + size] if kind == _EMBEDDED else b""
+
+
+def _unread_colours(data: bytes) -> tuple[str, ...]:
+    if _header_size(data) < _INFO.size + _COLOUR_SPACE.size:
+        return ()
+    kind, primaries = _COLOUR_SPACE.unpack_from(data, _FILE.size + _INFO.size)
+    if kind == _LINKED:
+        return ("the link to a colour profile (the picture is read as sRGB)",)
+    return ("the calibrated primaries (the picture is read as sRGB)",) if kind == _CALIBRATED and any(primaries) else ()
 
 
 def write(image: Image, file: IO[bytes], quality: int | None) -> list[str]:
