@@ -8,7 +8,7 @@ from torch.nn.functional import affine_grid, grid_sample
 from uncast.training.batch import Batch, joined
 from uncast.training.settings import Recipe
 from uncast.training.simulation.chance import rand, randn, reseed
-from uncast.training.simulation.finishing import as_previewed
+from uncast.training.simulation.finishing import as_previewed, tone_mapped
 from uncast.training.simulation.photos import photos
 from uncast.training.simulation.sensors import sensor_images
 
@@ -26,7 +26,9 @@ def simulate(batch: Batch, recipe: Recipe, seed: int = 0) -> Batch:
         return batch
     twins = _twins(batch, recipe.flips)
     if recipe.simulate == "photo":
-        twins = replace(twins, pixels=as_previewed(twins.pixels, twins.pixels.sum(-1, keepdim=True).sign()))
+        twins = replace(
+            twins, pixels=as_previewed(tone_mapped(twins.pixels), twins.pixels.sum(-1, keepdim=True).sign())
+        )
     return joined([batch, twins])
 
 

@@ -76,6 +76,12 @@ def compressed(photo: Tensor) -> Tensor:
     return torch.maximum(chroma + blotches + luma, floor).clamp_(max=1).mul_(255).round_().div_(255).square_()
 
 
+def tone_mapped(photo: Tensor) -> Tensor:
+    """Some have their highlights lowered with their colour kept, as the preview of an HDR picture has."""
+    count = len(photo)
+    return photo * (1 - extremes(photo)[1].square() * uniform(count, 0, 0.3) * chance(count, 0.3))
+
+
 def as_previewed(photo: Tensor, seen: Tensor) -> Tensor:
     """With glare and compression, and with holes where it is not `seen` or is clipped in every channel."""
     photo = compressed(with_glare(photo))
