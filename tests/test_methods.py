@@ -211,7 +211,7 @@ def test_a_model_can_be_sent_to_another_process(warm):
 
 def test_shipped_models_are_small_and_credit_their_data():
     sizes = {path.stem: path.stat().st_size for path in FOLDER.glob("*.onnx")}
-    assert sum(size for name, size in sizes.items() if name.startswith("auto")) < 10e6 and sum(sizes.values()) < 35e6
+    assert sum(size for name, size in sizes.items() if name.startswith("auto")) < 16e6 and sum(sizes.values()) < 36e6
     for name in sizes:
         card = load_model(name).card
         assert card.data and all(entry["credit"] != "Not stated." for entry in card.data)

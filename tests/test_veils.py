@@ -36,10 +36,7 @@ def test_a_scans_border_does_not_mislead(faded, paper):
     assert difference(uncast.correct(scan)[40:-70, 40:-40], uncast.correct(faded)).mean() < 3
 
 
-MURKY = pytest.mark.xfail(strict=True, reason="murky green water is not recognised")
-
-
-@pytest.mark.parametrize("name", ["underwater_cyan.jpg", pytest.param("underwater_green.jpg", marks=MURKY)])
+@pytest.mark.parametrize("name", ["underwater_cyan.jpg", "underwater_green.jpg"])
 def test_water_is_lifted(files, name):
     before = uncast.read(files / "scenes/casts" / name).pixels
     assert np.ptp(uncast.correct(before).mean((0, 1))) < 0.5 * np.ptp(before.mean((0, 1)))

@@ -1,5 +1,6 @@
 """The one training loop."""
 
+import copy
 import math
 import time
 from collections.abc import Sequence
@@ -44,10 +45,14 @@ def train(
         finished = _gives_photos(recipe, store.examples, earlier)
         torch.manual_seed(recipe.seed)
         network = build(recipe, finished, start)
+        at_start = copy.deepcopy(network.state_dict())
         views = Views(samples, store, recipe)
         _fit(network, views, recipe, checkpoint, fingerprint(recipe, samples), report)
         checks = views.batch(7, np.random.default_rng(0)).pixels
-    return export(network.cpu(), describe(recipe, samples, finished, earlier), checks)
+    for name, value in network.cpu().state_dict().items():
+        if value.is_floating_point():  # The mean of a model and its fine-tuned self (Wortsman et al. 2022).
+            value.lerp_(at_start[name], recipe.keep)
+    return export(network, describe(recipe, samples, finished, earlier), checks)
 
 
 def _fit(network: Network, views: Views, recipe: Recipe, checkpoint: Path | None, run: str, report: Progress) -> None:

@@ -53,6 +53,7 @@ class NetworkSettings:
     caution: float = 0.0
     restraint: float = 0.0
     start: str = ""
+    keep: float = 0.0
     frozen_statistics: bool = False
 
     @property
@@ -123,7 +124,7 @@ _CHOICES: dict[str, Collection[str]] = {
     "schedule": ("constant", "step", "cosine"),
     "device": ("auto", "cpu", "cuda", "mps"),
 }
-_SHARES = ("collage", "paint", "mixed", "relight", "lamps", "darkness", "as_shot", "uncast", "veils")
+_SHARES = ("collage", "paint", "mixed", "relight", "lamps", "darkness", "as_shot", "uncast", "veils", "keep")
 _LIMITS: dict[str, tuple[float, float]] = {
     "size": (32, 1024),
     "aspect": (0.25, 4),
@@ -162,6 +163,8 @@ class Recipe(OptimiserSettings, SimulatorSettings, ViewSettings, NetworkSettings
             "simulate": SIMULATORS,
         }
         idle = {"epochs": f"steps={self.steps}"} if self.steps else {}
+        if not self.start:
+            idle["keep"] = "no start"
         if not self.backbone and not self.architecture.pretrained:
             idle["weights"] = f"network={self.network}"
         for part, read_by in readers.items():

@@ -24,6 +24,8 @@ DECISIVENESS = 1.5
 """The power on the odds that a photo is fine. Above 1, fewer photos are half corrected."""
 SELDOM_MIXED = 2.0
 """Added to a photo's log odds of mixed light, since a model without a map is shown few such frames."""
+ASKED = 1.0
+"""Added to those log odds in a model with a map: whoever asks for one expects mixed light."""
 UNSEEN = 0.012
 """A cast this small, in log chroma, is not worth a change to a photo."""
 
@@ -101,16 +103,16 @@ class Cascade(Network):
         if self.settings.caution:  # A cast that is small beside the expected error is left in place.
             doubt = self.settings.caution * (error / math.degrees(1)).view(-1, 1, 1, 1)
             kept = kept / (1 + (doubt / _size(estimate)) ** 4)
-        if self.settings.restraint:
-            is_warm = torch.tanh(5.5 * (estimate[..., :1] - estimate[..., 1:]))
-            fine = odds["fine"] + math.log(self.settings.restraint) - LAMPS * is_warm
-            kept = kept * torch.sigmoid(-DECISIVENESS * fine)
-            kept = kept * (1 - UNSEEN / _size(kept)).clamp(min=0)
+        if not self.settings.restraint:
+            return kept if offsets is None else kept + offsets
+        is_warm = torch.tanh(5.5 * (estimate[..., :1] - estimate[..., 1:]))
+        fine = odds["fine"] + math.log(self.settings.restraint) - LAMPS * is_warm
+        share = torch.sigmoid(-DECISIVENESS * fine)
+        kept = kept * share
+        kept = kept * (1 - UNSEEN / _size(kept)).clamp(min=0)
         if offsets is None:
             return kept
-        if not self.settings.restraint:
-            return kept + offsets
-        return torch.lerp(kept, estimate + offsets, torch.sigmoid(DECISIVENESS * odds["mixed"]))
+        return torch.lerp(kept, estimate + offsets, share * torch.sigmoid(DECISIVENESS * (odds["mixed"] + ASKED)))
 
     def _light(self, estimate: Tensor) -> Tensor:
         red, blue = estimate.clamp(-4, 4).exp().unbind(-1)

@@ -22,7 +22,7 @@ def cast(count: int) -> Tensor:
     size = torch.where(chance(count, 0.55), uniform(count, 0.0, 0.45), uniform(count, 0.25, 1.1))
     warmth = size * torch.where(chance(count, 0.55), 1.0, -0.9)
     tint = normal(count) * torch.where(chance(count, 0.1), 0.16, 0.045)
-    return torch.where(chance(count, 0.06), coloured(count), warmth * WARMER + tint * GREENER)
+    return torch.where(chance(count, 0.1), coloured(count), warmth * WARMER + tint * GREENER)
 
 
 def lamp(count: int) -> Tensor:

@@ -17,7 +17,7 @@ from uncast.training.simulation.finishing import as_previewed, framed, softened,
 from uncast.training.simulation.presets import Presets
 from uncast.training.simulation.scenes import balanced_scenes, visible
 
-MEANT = 2.5
+MEANT = 1.3
 """How many times as often photos from sets that are fine are shown as shot. So a landscape's or a sunset's colour gets
 more benefit of the doubt than a room's."""
 FROM_PRESETS = 0.3
