@@ -35,6 +35,8 @@ OPEN_SEA, KEPT_BLUE = (1.05, 1.4), 0.55
 """Over this range of blue to green, the share of water's veil that stays grows to this. Open sea should look blue."""
 UNDER_WATER, FADED = (0.55, 0.8), (0.3, 0.6)
 """The probabilities from which a veil is lifted at all, and wholly."""
+TINTED = (0.015, 0.04)
+"""The same for the spread of a print's blacks. Dyes fade unevenly, while fog and a matte look leave black grey."""
 NARROWEST = 0.18
 """No channel is stretched from less than this share of the range, which limits noise and banding."""
 
@@ -44,11 +46,12 @@ def with_any_veil(photo: Preview, light: Illuminant, facts: Mapping[str, float])
     water, faded = facts.get("water", 0), facts.get("faded", 0)
     # Taking a green cast for water costs little. Taking a good photo of the sea for it spoils the photo.
     doubt = (1 - water) * (facts.get("fine", 1) + 0.1)
-    sure = float(max(np.interp(water / (water + doubt), UNDER_WATER, (0, 1)), np.interp(faded, FADED, (0, 1))))
-    if not sure or photo.encoding != "srgb":
+    is_water, is_faded = np.interp(water / (water + doubt), UNDER_WATER, (0, 1)), np.interp(faded, FADED, (0, 1))
+    if not (is_water or is_faded) or photo.encoding != "srgb":
         return light
     veil = measured(photo.pixels, water / (water + faded))
-    return blend(light, replace(light, map=np.ones(3), weights=None, veil=veil), sure)
+    sure = float(max(is_water, is_faded * np.interp(np.ptp(veil[0]), TINTED, (0, 1))))
+    return blend(light, replace(light, map=np.ones(3), weights=None, veil=veil), sure) if sure else light
 
 
 def measured(picture: np.ndarray, water: float) -> np.ndarray:
