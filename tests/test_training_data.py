@@ -1,7 +1,10 @@
 """From files to batches: pairs, ids, the store, views and simulators."""
 
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -113,3 +116,19 @@ def test_one_light_for_a_party_spares_what_the_flash_lit():
     with_flash = torch.cat([purple[:, :12], torch.ones(1, 4, 16, 3)], 1)
     assert torch.allclose(lights.harmless(purple), purple[:, :1, :1])
     assert uncast.angular_error(lights.harmless(with_flash).numpy(), [1, 1, 1]).max() < 5.1
+
+
+def test_keeping_all_of_the_start_changes_nothing(balanced, run, tmp_path):
+    pairs = write_pairs(tmp_path / "pairs", balanced, (0.8, 1, 1.3), 2)
+    assert (
+        run("train", "taste:batch=4,steps=4,rate=0.02,keep=1", pairs, "--holdout", 0, "-o", tmp_path / "m.onnx")[0] == 0
+    )
+    cast = uncast.correct(balanced, (0.7, 1, 1.6))
+    assert uncast.angular_error(uncast.estimate(cast, tmp_path / "m.onnx"), uncast.estimate(cast)) < 0.05
+
+
+def test_traced_rooms_are_a_dataset_with_maps(tmp_path):
+    root = Path(__file__).parents[1]
+    subprocess.run([sys.executable, root / "recipes/rooms.py", tmp_path, "8", root / "docs"], check=True)
+    spreads = [np.ptp(sample.light().map, axis=(0, 1)).max() for sample in datasets.load(tmp_path)]
+    assert len(spreads) == 8 and np.median(spreads) > 0.05

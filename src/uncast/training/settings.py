@@ -163,6 +163,8 @@ class Recipe(OptimiserSettings, SimulatorSettings, ViewSettings, NetworkSettings
             "simulate": SIMULATORS,
         }
         idle = {"epochs": f"steps={self.steps}"} if self.steps else {}
+        if self.network == "cascade" and self.simulate == "sensor":
+            idle["backbone"] = "network=cascade and simulate=sensor"
         if not self.start:
             idle["keep"] = "no start"
         if not self.backbone and not self.architecture.pretrained:

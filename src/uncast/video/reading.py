@@ -103,6 +103,8 @@ class Clip:
     def _decoded(self, packet: Any) -> list[Any]:
         """A recording may start between key frames, with frames that refer to what it does not hold."""
         if packet.is_keyframe:
+            if self.left_out and not self.first_picture and not self._done:
+                self.decoder.flush_buffers()  # Its threads report errors late, and would blame later packets.
             self.first_picture = self.first_picture or bytes(packet)
         elif packet.size and not self.first_picture:
             self.left_out = ["the frames before the first key frame"]

@@ -10,7 +10,6 @@ import torch
 from torch import Tensor, nn
 
 from uncast.correction.rendering import light_from_working
-from uncast.errors import UsageError
 from uncast.estimators.card import FACTS
 from uncast.training.networks.base import Network, Prediction, exactly
 from uncast.training.networks.evidence import Evidence
@@ -55,14 +54,12 @@ class Cascade(Network):
 
     def __init__(self, settings: NetworkSettings, finished: bool, weights: str | None) -> None:
         super().__init__()
-        if settings.backbone and not finished:
-            raise UsageError("a cascade takes a backbone only for finished photos")
         self.finished, self.settings = finished, settings
         planes = 8 if finished else 6
         self.members = nn.ModuleList(_Member(settings, planes) for _ in range(settings.members))
         self.weigher = nn.Sequential(conv(5, 16), nn.Conv2d(16, 3, 1)) if settings.weighing else None
         self.doubt = nn.Sequential(nn.Linear(CONTEXT + 4, 48), nn.ReLU(), zeroed(nn.Linear(48, 1)))
-        self.recogniser = Recogniser(settings.backbone, weights) if settings.backbone else None
+        self.recogniser = Recogniser(settings.backbone, weights) if settings.backbone and finished else None
         contexts = 3 if self.recogniser else 2
         self.judge = nn.Sequential(nn.Linear(contexts * CONTEXT + 3, 128), nn.SiLU(), nn.Linear(128, len(FACTS)))
         self.head = Mapper(planes, settings.channels) if settings.local else nn.Identity()

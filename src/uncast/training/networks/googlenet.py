@@ -94,7 +94,7 @@ class Regressor(Network):
             if weights:
                 self.body.load(Path(weights))
         features = getattr(self.body, "head_hidden_size", None) or self.body.num_features
-        self.head = nn.Sequential(nn.Dropout(0.4), neutral_start(nn.Linear(features, 3)))  # type: ignore[arg-type]
+        self.head = nn.Sequential(nn.Dropout(0.4), neutral_start(nn.Linear(features, 3)))
 
     def forward(self, pixels: Tensor) -> Prediction:
         features = self.body(standardised(displayed(pixels), *self.statistics))
